@@ -1,0 +1,77 @@
+"""The `corpus` command, and the options of every command that reads a corpus."""
+
+import json
+import sys
+from typing import Annotated
+
+import typer
+
+from keras_transformer.corpus import MAX_UNPACKED_MB, clean, read_corpus, summary
+from keras_transformer.corpus.report import printable
+
+_PANEL = "Reading the corpus"
+
+CorpusFiles = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="CORPUS",
+        show_default=False,
+        help="Two line-aligned files; one TSV, CSV, xlsx, JSON Lines, TMX, XLIFF or PO file; "
+        "or a data set: multi30k, multi30k-tok, tatoeba-de or tatoeba-zh.",
+    ),
+]
+SourceLang = Annotated[
+    str | None,
+    typer.Option(help="The language or column to translate from.", rich_help_panel=_PANEL),
+]
+TargetLang = Annotated[
+    str | None,
+    typer.Option(help="The language or column to translate into.", rich_help_panel=_PANEL),
+]
+Reverse = Annotated[
+    bool, typer.Option("--reverse", help="Swap source and target.", rich_help_panel=_PANEL)
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option(help="Such as utf-8 or gb18030. Detected if not given.", rich_help_panel=_PANEL),
+]
+MaxUnpackedMb = Annotated[
+    int,
+    typer.Option(min=1, help="Refuse a file that unpacks to more.", rich_help_panel=_PANEL),
+]
+
+
+def corpus(
+    files: CorpusFiles,
+    jsonl: Annotated[
+        bool, typer.Option("--jsonl", help="Print every non-blank pair as a line of JSON.")
+    ] = False,
+    split: Annotated[str, typer.Option(help="Of a data set: train, valid or test.")] = "train",
+    simplify: Annotated[
+        bool, typer.Option("--simplify", help="Convert Traditional Chinese to Simplified.")
+    ] = False,
+    source_lang: SourceLang = None,
+    target_lang: TargetLang = None,
+    reverse: Reverse = False,
+    encoding: Encoding = None,
+    max_unpacked_mb: MaxUnpackedMb = MAX_UNPACKED_MB,
+) -> None:
+    """Show how a corpus is read, and what training would drop."""
+    pairs = read_corpus(
+        *files,
+        source_lang=source_lang,
+        target_lang=target_lang,
+        reverse=reverse,
+        encoding=encoding,
+        split=split,
+        max_unpacked_mb=max_unpacked_mb,
+    )
+    if simplify and not pairs.simplified:
+        pairs = pairs.in_simplified()
+    if not jsonl:
+        print(summary(pairs, clean(pairs)))
+        return
+    for source, target in pairs:
+        line = json.dumps({"source": source, "target": target}, ensure_ascii=False)
+        sys.stdout.buffer.write(f"{printable(line)}\n".encode())  # UTF-8 in any locale.
+    sys.stdout.buffer.flush()

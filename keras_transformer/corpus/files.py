@@ -1,0 +1,147 @@
+"""From a path to bytes: plain, compressed or in a zip, and never more than the limits allow."""
+
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from keras_transformer.errors import InputError
+
+MAX_UNPACKED_MB = 1000  # For each file. One side of WMT 2014 English-German is about 650 MB.
+MAX_LINE_BYTES = 1_000_000
+LINES_PER_MB = 50_000  # Lines allowed for each MB of the size limit: short ones cost memory too.
+
+_COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
+# What archives hold beside the data: folders, hidden files, notes, and OPUS's sentence ids.
+_NOT_DATA = re.compile(
+    r"(^|/)(\.|__MACOSX/|_about|readme|licen[cs]e|copying|thumbs\.db|desktop\.ini)"
+    r"|(/|\.ids|\.scores|\.md|\.pdf|\.dtd)$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class File:
+    """A file on disk or a member of a zip, with the user's settings for reading it."""
+
+    path: Path
+    member: str | None = None
+    encoding: str | None = None
+    max_unpacked_mb: int = MAX_UNPACKED_MB
+
+    def __str__(self) -> str:
+        return str(self.path) if self.member is None else f"{self.path} ({self.member!r})"
+
+    @property
+    def suffix(self) -> str:
+        """The extension under any compression: ".tsv" for "pairs.TSV.gz"."""
+        name = PurePosixPath(self.member or self.path.name)
+        return (Path(name.stem) if name.suffix.lower() in _COMPRESSED else name).suffix.lower()
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        """The unpacked bytes, as a stream."""
+        from xopen import xopen
+
+        with self._explaining_failure(), ExitStack() as stack:
+            if self.member is None:
+                packed: IO[bytes] = stack.enter_context(self.path.open("rb"))
+            else:
+                archive = stack.enter_context(zipfile.ZipFile(self.path))
+                packed = stack.enter_context(archive.open(self.member))
+            yield stack.enter_context(xopen(packed, "rb", threads=0))
+
+    def read(self, size: int = -1) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)
+
+    def members(self) -> list["File"]:
+        """Everything in this zip."""
+        with self._explaining_failure(), zipfile.ZipFile(self.path) as archive:
+            return [replace(self, member=name) for name in archive.namelist()]
+
+    def chunks(self) -> Iterator[bytes]:
+        """The unpacked bytes, a piece at a time, up to the size limit."""
+        size = 0
+        with self.open() as stream:
+            while chunk := stream.read(MAX_LINE_BYTES):
+                size += len(chunk)
+                self.check_size(size)
+                yield chunk
+
+    def check_size(self, size: int) -> None:
+        if size > self.max_unpacked_mb * 1_000_000:
+            raise InputError(
+                f"{self} unpacks to more than {self.max_unpacked_mb:,} MB. "
+                "If you trust it and have the memory, raise --max-unpacked-mb."
+            )
+
+    def check_limits(self, line_based: bool = True) -> None:
+        """Run through the file once and keep nothing, so that a refusal costs no memory."""
+        lines = unfinished = 0  # `unfinished` is the length so far of the last line.
+        for chunk in self.chunks():
+            newline = b"\n" if b"\n" in chunk else b"\r"
+            first, last = chunk.find(newline), chunk.rfind(newline)
+            unfinished += len(chunk) if first < 0 else first
+            if line_based and unfinished > MAX_LINE_BYTES:
+                raise InputError(
+                    f"{self}, line {lines + 1}: longer than {MAX_LINE_BYTES:,} bytes. "
+                    "Put each sentence on a line of its own."
+                )
+            if last >= 0:
+                unfinished = len(chunk) - last - 1
+            lines += chunk.count(newline)
+            if line_based and lines > self.max_unpacked_mb * LINES_PER_MB:
+                raise InputError(
+                    f"{self} has more than {self.max_unpacked_mb * LINES_PER_MB:,} lines. "
+                    "If you trust it and have the memory, raise --max-unpacked-mb."
+                )
+
+    @contextmanager
+    def _explaining_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except PermissionError:
+            raise InputError(f"{self} may not be read. Check its permissions.") from None
+        except _unpacking_errors() as error:
+            raise InputError(
+                f"{self} cannot be unpacked ({error}). If it is damaged or cut short, copy it "
+                "again; if it has a password, unpack it first."
+            ) from None
+
+
+def _unpacking_errors() -> tuple[type[Exception], ...]:
+    """Each decompressor has an error of its own. zipfile's for a password is RuntimeError."""
+    import xopen
+
+    errors: list[type[Exception]] = [OSError, EOFError, RuntimeError]
+    errors += [zipfile.BadZipFile, zlib.error, lzma.LZMAError]
+    for module, error in (("isal_zlib", "error"), ("zlib_ng", "error"), ("zstd", "ZstdError")):
+        if library := getattr(xopen, module, None):  # Which of these exist depends on the platform.
+            errors.append(getattr(library, error))
+    return tuple(errors)
+
+
+def find_files(path: Path, encoding: str | None, max_unpacked_mb: int) -> list[File]:
+    """The file at a path, or the data files in it if it is a zip. "a.zip/b.tsv" names one."""
+    for parent in path.parents:
+        if parent.suffix.lower() == ".zip" and parent.is_file():
+            members = File(parent, None, encoding, max_unpacked_mb).members()
+            if named := [file for file in members if parent / str(file.member) == path]:
+                return named[:1]
+    if not path.exists():
+        raise InputError(f"{path} does not exist. Check the name and the folder.")
+    if not path.is_file():
+        kind = "a folder" if path.is_dir() else "a pipe or a device"
+        raise InputError(f"{path} is {kind}. Name a file, or two aligned files.")
+    if path.stat().st_size == 0:
+        raise InputError(f"{path} is empty. Give a file with sentences in it.")
+    file = File(path, None, encoding, max_unpacked_mb)
+    if file.suffix != ".zip":
+        return [file]
+    return [member for member in file.members() if not _NOT_DATA.search(str(member.member))]

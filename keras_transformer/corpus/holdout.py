@@ -1,0 +1,68 @@
+"""Setting pairs aside for validation, so that training sees neither of their sides."""
+
+import heapq
+import re
+import unicodedata
+from array import array
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+
+from keras_transformer.corpus.pairs import Pair
+
+MIN_PAIRS = 200
+MAX_HELD_OUT = 0.05  # Of the corpus.
+MAX_LOST = 0.25  # Of the corpus: the held-out pairs, and those that share a side with them.
+
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
+_NOT_PLAIN = re.compile(r"[^\w\x00-\x7f]")
+
+
+def hold_out(pairs: Sequence[Pair], size: int = 1000) -> tuple[list[Pair], list[Pair]]:
+    """Split pairs into (train, valid). `valid` is empty if the corpus cannot spare any.
+
+    The sources with the lowest hashes are held out, each with one translation. So the choice does
+    not depend on the order of the pairs, and changes little when the corpus grows.
+    """
+    if len(pairs) < MIN_PAIRS:
+        return list(pairs), []
+    hashes = array("Q", (_stable_hash(source) for source, _ in pairs))
+    lowest = set(heapq.nsmallest(min(size, int(MAX_HELD_OUT * len(pairs))), set(hashes)))
+    held: dict[int, Pair] = {}
+    others = []
+    for key, pair in zip(hashes, pairs, strict=True):
+        if key in lowest:
+            held[key] = min(pair, held.get(key, pair))
+        else:
+            others.append(pair)
+    valid = [held[key] for key in sorted(held)]
+    train = _without_side(others, valid, side=1)
+    if len(train) < (1 - MAX_LOST) * len(pairs):
+        return list(pairs), []
+    return train, valid
+
+
+def without_overlap(pairs: Iterable[Pair], held: Sequence[Pair]) -> list[Pair]:
+    """The pairs that share neither their source nor their target with a held-out pair."""
+    return _without_side(_without_side(pairs, held, side=0), held, side=1)
+
+
+def normalise(text: str) -> bytes:
+    """What is left of a sentence without its case, punctuation and spacing."""
+    if not text.isascii():
+        text = _NOT_PLAIN.sub(_keep_vowel_sign, unicodedata.normalize("NFKC", text))
+    # Most marks are ASCII, and deleting them as bytes is many times faster than by a pattern.
+    return text.casefold().encode().translate(None, _ASCII_MARKS)
+
+
+def _keep_vowel_sign(match: re.Match[str]) -> str:
+    """Hindi and Thai write vowels as combining marks, which a pattern's \\w leaves out."""
+    return match[0] if unicodedata.category(match[0]).startswith("M") else ""
+
+
+def _stable_hash(text: str) -> int:
+    return int.from_bytes(blake2b(normalise(text), digest_size=8).digest())
+
+
+def _without_side(pairs: Iterable[Pair], held: Sequence[Pair], side: int) -> list[Pair]:
+    taken = {normalise(pair[side]) for pair in held}
+    return [pair for pair in pairs if normalise(pair[side]) not in taken]

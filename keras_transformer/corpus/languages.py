@@ -1,0 +1,80 @@
+"""Language codes and names as people write them, and matching them to one another."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from keras_transformer.errors import InputError
+
+Languages = tuple[str | None, str | None]  # (source, target); None where it is not known.
+
+_CODE = re.compile(r"[a-z]{2,3}([-_]([a-z]{2,4}|\d{3})){0,2}", re.IGNORECASE)
+
+
+@lru_cache(maxsize=4096)
+def language_tag(label: str) -> str | None:
+    """The standard tag for a code or a name ("zh_cn", "deu", "German", "中文"), or None."""
+    import langcodes
+
+    label = label.strip()
+    if _CODE.fullmatch(label) and langcodes.tag_is_valid(label):
+        return langcodes.standardize_tag(label, macro=True)
+    try:
+        tag = langcodes.find(label).language
+    except LookupError:
+        return None
+    return tag and langcodes.standardize_tag(tag, macro=True)
+
+
+def common_language(label: str) -> str | None:
+    """Like `language_tag`, for text that may be no language at all, such as a file's extension.
+
+    Most short words are the code or the name of some small language ("tok", "raw", "Tom"), so
+    this accepts only the languages that have a two-letter code, and Cantonese and Filipino.
+    """
+    tag = language_tag(label)
+    return tag if tag and re.match(r"([a-z]{2}|yue|fil)(-|$)", tag) else None
+
+
+def closeness(asked: str | None, found: str | None) -> int:
+    """How well a language in a file answers to the one asked for, from 0 (not at all) to 3."""
+    import langcodes
+
+    if not asked or not found:
+        return 0
+    if asked.casefold() == found.casefold():
+        return 3
+    tags = [tag for tag in (language_tag(asked), language_tag(found)) if tag]
+    if len(tags) < 2 or tags[0].split("-")[0] != tags[1].split("-")[0]:
+        return 0
+    if tags[0] == tags[1]:
+        return 2
+    # "zh" answers to any Chinese and "en-GB" to "en-US", but "zh-CN" does not to "zh-TW".
+    scripts = {langcodes.get(tag).maximize().script for tag in tags}
+    return int(len(scripts) == 1 or any("-" not in tag for tag in tags))
+
+
+def choose_two(name: str, choices: Sequence[str], asked: Languages) -> tuple[int, int]:
+    """Which of a file's languages are the source and the target. It never guesses."""
+    listing = f"The choices are: {', '.join(map(repr, choices[:40]))}."
+    sides: list[int | None] = [None, None]
+    for side, flag in enumerate(("--source-lang", "--target-lang")):
+        if asked[side]:
+            scores = [closeness(asked[side], choice) for choice in choices]
+            best = [i for i, score in enumerate(scores) if score == max(scores) > 0]
+            if len(best) != 1:
+                problem = "more than one language" if best else "no language"
+                raise InputError(f"{name} has {problem} for {flag} {asked[side]}. {listing}")
+            sides[side] = best[0]
+    if sides[0] is not None and sides[0] == sides[1]:
+        raise InputError(f"{name}: the source and the target are the same language. {listing}")
+    free = [i for i in range(len(choices)) if i not in sides]
+    if None in sides and len(free) != sides.count(None):
+        raise InputError(f"{name}: choose two with --source-lang and --target-lang. {listing}")
+    source, target = (free.pop(0) if side is None else side for side in sides)
+    return source, target
+
+
+def runs_backwards(found: Languages, asked: Languages) -> bool:
+    """Whether the languages asked for are those of a two-sided corpus, the other way round."""
+    return sum(map(closeness, asked, found[::-1])) > sum(map(closeness, asked, found))

@@ -1,0 +1,85 @@
+"""Sentence pairs, and what is known about where they came from."""
+
+import hashlib
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import overload
+
+from keras_transformer.corpus.chinese import to_simplified
+
+Pair = tuple[str, str]  # (source, target). A plain tuple, since there may be millions.
+
+
+@dataclass(repr=False)
+class Corpus(Sequence[Pair]):
+    """The non-blank pairs of a corpus, in the order in which they were read."""
+
+    name: str
+    format: str
+    encoding: str | None = None
+    source_lang: str | None = None
+    target_lang: str | None = None
+    place_name: str = "line"  # What `place` counts: "line", "row", "unit" or "pair".
+    layout: str | None = None  # Which columns of a table were read, in words.
+    dataset: str | None = None
+    simplified: bool = False
+    blank: int = 0  # Entries left out because a side is empty or not translated yet.
+    pairs: list[Pair] = field(default_factory=list)
+    places: Sequence[int] = ()
+
+    def filled(self, entries: Iterable[tuple[int, str, str]]) -> "Corpus":
+        """This corpus holding the given (place, source, target) entries, less the blank ones."""
+        pairs, places, blank = [], array("I"), 0
+        for place, source, target in entries:
+            source, target = source.strip(), target.strip()
+            if source and target:
+                pairs.append((source, target))
+                places.append(place)
+            else:
+                blank += 1
+        return replace(self, pairs=pairs, places=places, blank=blank)
+
+    def place(self, index: int) -> int:
+        """The number, from 1, of the line, row or unit that holds this pair."""
+        return self.places[index]
+
+    def swapped(self) -> "Corpus":
+        """The same corpus in the other direction."""
+        return replace(
+            self,
+            pairs=[(target, source) for source, target in self.pairs],
+            source_lang=self.target_lang,
+            target_lang=self.source_lang,
+            layout=self.layout and f"{self.layout}, reversed",
+        )
+
+    def in_simplified(self) -> "Corpus":
+        """The same corpus with Traditional Chinese characters made Simplified, on both sides."""
+        pairs = [(to_simplified(source), to_simplified(target)) for source, target in self.pairs]
+        return replace(self, pairs=pairs, simplified=True)
+
+    @overload
+    def __getitem__(self, index: int) -> Pair: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Pair]: ...
+    def __getitem__(self, index: int | slice) -> Pair | list[Pair]:
+        return self.pairs[index]
+
+    def __iter__(self) -> Iterator[Pair]:
+        return iter(self.pairs)
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {len(self):,} pairs from {self.name}>"
+
+
+def fingerprint(pairs: Iterable[Pair]) -> str:
+    """A SHA-256 that changes with any character of the pairs, and with their order."""
+    digest = hashlib.sha256()
+    for source, target in pairs:
+        # The lengths keep ("ab", "c") apart from ("a", "bc").
+        digest.update(f"{len(source)},{len(target)}:{source}{target}".encode())
+    return digest.hexdigest()

@@ -35,7 +35,7 @@ def plot_curves(
 
     _curve(panels[0], history, "loss", "Training (label-smoothed)", "#2171b5")
     _curve(panels[0], history, "valid_loss", "Validation (plain cross-entropy)", "#d95f02")
-    panels[0].set(title="Loss", ylabel="Loss for each token (nats)")
+    panels[0].set(title="Loss", ylabel="Loss per token")
     panels[0].legend(frameon=False)
     if count == 2:
         _curve(panels[1], history, "valid_bleu", "Validation", "#d95f02")
@@ -56,4 +56,4 @@ def _curve(ax: Axes, history: History, key: str, label: str, color: str) -> None
     if rows:
         steps, values = [row["step"] for row in rows], [row[key] for row in rows]
         marker = "o" if len(rows) <= 40 else None  # A line through one point is invisible.
-        ax.plot(steps, values, label=label, color=color, marker=marker, markersize=4)
+        ax.plot(steps, values, label=label, color=color, marker=marker, markersize=4, clip_on=False)

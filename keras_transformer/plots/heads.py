@@ -74,7 +74,7 @@ def plot_heads(
     for head, ax in enumerate(panels):
         image = _heat_map(ax, attention, kind, heads[head], darkest=heads.max())
         ax.set_title(f"Head {head}", fontsize="medium")
-    panels[0].figure.colorbar(image, ax=panels, label="Attention weight", aspect=8 * size[1] / 1.5)
+    panels[0].figure.colorbar(image, ax=panels, label="Attention weight", aspect=5 * size[1])
     if axes is None:  # The title of a caller's figure is the caller's.
         figure.suptitle(f"{_WORDING[kind][0]}, layer {layer}")
     return figure

@@ -64,10 +64,11 @@ def plot_mask(
     ax.grid(False)
     ax.hlines(np.arange(1, len(queries)) - 0.5, -0.5, len(keys) - 0.5, "white", linewidth=0.6)
     ax.vlines(np.arange(1, len(keys)) - 0.5, -0.5, len(queries) - 0.5, "white", linewidth=0.6)
-    label_tokens(ax.yaxis, queries)
-    label_tokens(ax.xaxis, keys)
-    if key_tokens is None and len(keys) <= 30:
-        ax.tick_params("x", labelrotation=0)
+    ax.locator_params(integer=True, min_n_ticks=1)
+    if query_tokens is not None:
+        label_tokens(ax.yaxis, queries)
+    if key_tokens is not None:
+        label_tokens(ax.xaxis, keys)
     ax.set_ylabel("Query position" if query_tokens is None else "Query")
     ax.set_xlabel("Key position" if key_tokens is None else "Key")
     ax.legend(

@@ -72,4 +72,9 @@ def label_tokens(axis: Axis, tokens: Sequence[str]) -> None:
         parse_math=False,  # A dollar sign in a sentence is money.
         usetex=False,
     )
-    axis.set_tick_params(length=0, labelrotation=90 if axis is axis.axes.xaxis else 0)
+    axis.set_tick_params(length=0)
+    if axis is axis.axes.xaxis:
+        # Words go on their side. Where most labels fit a column, as in Chinese, those stay upright.
+        fits = [len(label) <= (2 if points_for_each > 20 else 1) for label in labels]
+        for text, is_short in zip(axis.get_ticklabels(), fits, strict=False):
+            text.set_rotation(0 if is_short and 2 * sum(fits) >= len(fits) else 90)

@@ -74,6 +74,17 @@ class File:
                 self.check_size(size)
                 yield chunk
 
+    def inner_chunks(self) -> Iterator[tuple[str, bytes]]:
+        """The same for a format that is itself a zip, with the name of each piece's part."""
+        size = 0
+        with self.open() as stream, zipfile.ZipFile(stream) as archive:
+            for info in archive.infolist():
+                with archive.open(info) as part:
+                    while chunk := part.read(MAX_LINE_BYTES):
+                        size += len(chunk)
+                        self.check_size(size)
+                        yield info.filename, chunk
+
     def check_size(self, size: int) -> None:
         if size > self.max_unpacked_mb * 1_000_000:
             raise InputError(

@@ -7,8 +7,10 @@ from functools import lru_cache
 from keras_transformer.errors import InputError
 
 Languages = tuple[str | None, str | None]  # (source, target); None where it is not known.
+FLAGS = ("--source-lang", "--target-lang")
 
 _CODE = re.compile(r"[a-z]{2,3}([-_]([a-z]{2,4}|\d{3})){0,2}", re.IGNORECASE)
+_CHINESE_SCRIPTS = {"Hans": "simplifi|简|簡", "Hant": "tradition|繁"}
 
 
 @lru_cache(maxsize=4096)
@@ -16,14 +18,18 @@ def language_tag(label: str) -> str | None:
     """The standard tag for a code or a name ("zh_cn", "deu", "German", "中文"), or None."""
     import langcodes
 
-    label = label.strip()
+    label = label.strip().partition("@")[0]  # Gettext writes variants like "sr@latin".
     if _CODE.fullmatch(label) and langcodes.tag_is_valid(label):
         return langcodes.standardize_tag(label, macro=True)
     try:
         tag = langcodes.find(label).language
     except LookupError:
         return None
-    return tag and langcodes.standardize_tag(tag, macro=True)
+    tag = tag and langcodes.standardize_tag(tag, macro=True)
+    for script, pattern in _CHINESE_SCRIPTS.items():
+        if tag == "zh" and re.search(pattern, label, re.IGNORECASE):
+            return f"zh-{script}"
+    return tag
 
 
 def common_language(label: str) -> str | None:
@@ -32,7 +38,7 @@ def common_language(label: str) -> str | None:
     Most short words are the code or the name of some small language ("tok", "raw", "Tom"), so
     this accepts only the languages that have a two-letter code, and Cantonese and Filipino.
     """
-    tag = language_tag(label)
+    tag = None if label.lower() == "src" else language_tag(label)  # An old code for Sardinian.
     return tag if tag and re.match(r"([a-z]{2}|yue|fil)(-|$)", tag) else None
 
 
@@ -54,14 +60,19 @@ def closeness(asked: str | None, found: str | None) -> int:
     return int(len(scripts) == 1 or any("-" not in tag for tag in tags))
 
 
+def closest(scores: Sequence[int]) -> list[int]:
+    """Where the highest closeness is: one place, several if they tie, none if nothing matches."""
+    best = max(scores, default=0)
+    return [index for index, score in enumerate(scores) if score == best > 0]
+
+
 def choose_two(name: str, choices: Sequence[str], asked: Languages) -> tuple[int, int]:
     """Which of a file's languages are the source and the target. It never guesses."""
     listing = f"The choices are: {', '.join(map(repr, choices[:40]))}."
     sides: list[int | None] = [None, None]
-    for side, flag in enumerate(("--source-lang", "--target-lang")):
+    for side, flag in enumerate(FLAGS):
         if asked[side]:
-            scores = [closeness(asked[side], choice) for choice in choices]
-            best = [i for i, score in enumerate(scores) if score == max(scores) > 0]
+            best = closest([closeness(asked[side], choice) for choice in choices])
             if len(best) != 1:
                 problem = "more than one language" if best else "no language"
                 raise InputError(f"{name} has {problem} for {flag} {asked[side]}. {listing}")

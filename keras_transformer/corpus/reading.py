@@ -1,11 +1,17 @@
 """`read_corpus`: from what the user named to pairs in the direction that they asked for."""
 
 import os
+from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
-from keras_transformer.corpus.files import MAX_UNPACKED_MB, find_files
-from keras_transformer.corpus.formats.aligned import read_aligned
+from keras_transformer.corpus.datasets import DATASETS, SPLITS, read_dataset
+from keras_transformer.corpus.files import MAX_UNPACKED_MB, File, find_files
+from keras_transformer.corpus.formats.aligned import language_in_name, read_aligned
+from keras_transformer.corpus.formats.choosing import READERS, read_file
+from keras_transformer.corpus.languages import FLAGS, Languages, closeness, runs_backwards
 from keras_transformer.corpus.pairs import Corpus
+from keras_transformer.corpus.report import printable
 from keras_transformer.errors import InputError
 
 
@@ -18,11 +24,110 @@ def read_corpus(
     split: str = "train",
     max_unpacked_mb: int = MAX_UNPACKED_MB,
 ) -> Corpus:
-    """Read two aligned files."""
-    found = [file for path in files for file in find_files(Path(path), encoding, max_unpacked_mb)]
-    if len(found) != 2:
-        raise InputError("Give two aligned files.")
-    corpus = read_aligned(*found)
-    corpus.source_lang = source_lang or corpus.source_lang
-    corpus.target_lang = target_lang or corpus.target_lang
+    """Read two line-aligned files, one file that holds both sides, or a data set by its name.
+
+    `source_lang` and `target_lang` choose among the columns or languages of a file, and label the
+    sides of one that names none. `reverse` then swaps the sides. `split` applies to data sets.
+    """
+    asked = (source_lang, target_lang)
+    try:
+        _check_arguments(len(files), encoding, split)
+        # A folder of that name, such as the data set's own, does not hide a data set.
+        if len(files) == 1 and files[0] in DATASETS and not Path(files[0]).is_file():
+            corpus = _directed(read_dataset(str(files[0]), split), asked)
+        else:
+            corpus = _read_paths([Path(file) for file in files], asked, encoding, max_unpacked_mb)
+    except InputError as error:
+        raise InputError(printable(str(error))) from None  # Parsers quote the file in theirs.
     return corpus.swapped() if reverse else corpus
+
+
+def _check_arguments(count: int, encoding: str | None, split: str) -> None:
+    if count not in (1, 2):
+        raise InputError(
+            f"A corpus is one file, two aligned files or a data set's name, but {count} were given."
+        )
+    if split not in SPLITS:
+        raise InputError(f"There is no split {split!r}. Choose from: {', '.join(SPLITS)}.")
+    try:
+        "a".encode(encoding or "utf-8")
+    except (LookupError, UnicodeError):
+        raise InputError(
+            f"There is no encoding {encoding!r}. Try utf-8, utf-16, gb18030, big5 or cp1252."
+        ) from None
+
+
+def _read_paths(
+    paths: list[Path], asked: Languages, encoding: str | None, max_unpacked_mb: int
+) -> Corpus:
+    if len(paths) == 1 and not paths[0].suffix and not paths[0].exists():
+        raise InputError(
+            f"{paths[0]} is neither a file nor a data set. The data sets: {', '.join(DATASETS)}."
+        )
+    files = [
+        file
+        for path in paths
+        for file in _pick(path, find_files(path, encoding, max_unpacked_mb), len(paths) == 1)
+    ]
+    corpus = _labelled(_read_two(*files), asked) if len(files) == 2 else read_file(files[0], asked)
+    if not corpus:
+        raise InputError(
+            f"{corpus.name}: no pair has text on both sides. Give a corpus with finished "
+            "translations; blank, untranslated and fuzzy entries are left out."
+        )
+    # A table's reader has followed the flags already: they may be headings or column numbers.
+    return corpus if corpus.layout or len(files) == 2 else _directed(corpus, asked)
+
+
+def _pick(path: Path, files: list[File], alone: bool) -> list[File]:
+    """The corpus among a zip's files: the only one, or the only two named for their languages."""
+    if len(files) == 1:
+        return files
+    if not files:
+        raise InputError(f"{path} holds no data file. Give a zip with the corpus in it.")
+    plain = sorted((file for file in files if file.suffix not in READERS), key=str)
+    if alone and len(files) <= 10:
+        couples = [
+            [one, other]
+            for one, other in combinations(plain, 2)
+            if language_in_name(one, other) and language_in_name(other, one)
+        ]
+        if len(couples) == 1:
+            return couples[0]
+    raise InputError(
+        f"{path} holds several files. Name the one or two to read, like {path}/{files[0].member}. "
+        f"The choices are: {', '.join(str(file.member) for file in files[:40])}."
+    )
+
+
+def _read_two(source: File, target: File) -> Corpus:
+    for file in (source, target):
+        if file.suffix in READERS:
+            raise InputError(
+                f"{file}: a {file.suffix} file holds both sides, so give it alone. "
+                "If it is plain text with one sentence on each line, rename it to .txt."
+            )
+    return read_aligned(source, target)
+
+
+def _labelled(corpus: Corpus, asked: Languages) -> Corpus:
+    """Turn a corpus round if the flags ask for that, and name its sides after them."""
+    if runs_backwards((corpus.source_lang, corpus.target_lang), asked):
+        corpus = corpus.swapped()
+    source, target = asked[0] or corpus.source_lang, asked[1] or corpus.target_lang
+    return replace(corpus, source_lang=source, target_lang=target)
+
+
+def _directed(corpus: Corpus, asked: Languages) -> Corpus:
+    """The same for a corpus that declares its languages, which the flags may not contradict."""
+    found = (corpus.source_lang, corpus.target_lang)
+    turned = found[::-1] if runs_backwards(found, asked) else found
+    for flag, wanted, language in zip(FLAGS, asked, turned, strict=True):
+        if wanted and language and not closeness(wanted, language):
+            raise InputError(
+                f"{corpus.name} has no language for {flag} {wanted}. It runs from "
+                f"{found[0] or 'an unnamed language'} to {found[1] or 'an unnamed language'}: "
+                "name those, or leave the flags out."
+            )
+    labelled = _labelled(corpus, asked)
+    return replace(labelled, source_lang=turned[0] or asked[0], target_lang=turned[1] or asked[1])

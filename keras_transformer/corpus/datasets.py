@@ -1,0 +1,96 @@
+"""The data sets that can be given by name, and their splits."""
+
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from keras_transformer.corpus.files import File
+from keras_transformer.corpus.formats.aligned import read_aligned
+from keras_transformer.corpus.formats.delimited import read_delimited
+from keras_transformer.corpus.holdout import hold_out, without_overlap
+from keras_transformer.corpus.origins import DOWNLOADS
+from keras_transformer.corpus.pairs import Corpus, Pair
+
+SPLITS = ("train", "valid", "test")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A data set that runs from English into another language."""
+
+    read: Callable[[str], Corpus]  # Takes the name of a split.
+    target_lang: str
+    terms: str
+
+
+def read_dataset(name: str, split: str) -> Corpus:
+    dataset = DATASETS[name]
+    print(f"{name}: {dataset.terms}", file=sys.stderr)
+    return replace(
+        dataset.read(split),
+        name=name,
+        format=f"data set, {split} split",
+        source_lang="en",
+        target_lang=dataset.target_lang,
+        layout=None,
+        dataset=name,
+    )
+
+
+def _multi30k(split: str, pattern: str) -> Corpus:
+    stem = {"train": "train", "valid": "val", "test": "test_2016_flickr"}[split]
+    return read_aligned(_file(pattern.format(stem, "en")), _file(pattern.format(stem, "de")))
+
+
+def _tatoeba_de(split: str) -> Corpus:
+    whole = read_delimited(_file("deu-eng.zip", "deu.txt"), (None, None))
+    rest, test = hold_out(whole)
+    return _holding(whole, test if split == "test" else _train_or_valid(rest, split))
+
+
+def _tatoeba_zh(split: str) -> Corpus:
+    stem = "tatoeba-test-v2021-08-07"
+    test = read_aligned(_file(f"{stem}.eng"), _file(f"{stem}.cmn_Hans")).in_simplified()
+    if split == "test":
+        return test
+    opus = read_aligned(_file("Tatoeba.cmn-en.en"), _file("Tatoeba.cmn-en.cmn"))
+    manythings = read_delimited(_file("cmn-eng.zip", "cmn.txt"), (None, None))
+    # The two overlap, and hold every test pair, some of them in Traditional characters.
+    distinct = dict.fromkeys([*opus.in_simplified(), *manythings.in_simplified()])
+    return _holding(test, _train_or_valid(without_overlap(distinct, test), split))
+
+
+def _file(name: str, member: str | None = None) -> File:
+    return File(DOWNLOADS[name].fetch(), member, encoding="utf-8")
+
+
+def _train_or_valid(pairs: list[Pair], split: str) -> list[Pair]:
+    train, valid = hold_out(pairs)
+    return train if split == "train" else valid
+
+
+def _holding(corpus: Corpus, pairs: list[Pair]) -> Corpus:
+    """A split that is no file of its own numbers its pairs from 1."""
+    return replace(corpus, pairs=pairs, places=range(1, len(pairs) + 1), place_name="pair", blank=0)
+
+
+_MULTI30K_TERMS = (
+    "for non-commercial research and education only. "
+    "Credit: Elliott, Frank, Sima'an and Specia, Multi30K, 2016."
+)
+DATASETS = {
+    "multi30k": Dataset(lambda split: _multi30k(split, "{}.{}.gz"), "de", _MULTI30K_TERMS),
+    "multi30k-tok": Dataset(
+        lambda split: _multi30k(split, "{}.lc.norm.tok.{}"), "de", _MULTI30K_TERMS
+    ),
+    "tatoeba-de": Dataset(
+        _tatoeba_de, "de", "CC BY 2.0, Tatoeba contributors (tatoeba.org), via manythings.org."
+    ),
+    "tatoeba-zh": Dataset(
+        _tatoeba_zh,
+        "zh",
+        "CC BY 2.0 FR, Tatoeba contributors (tatoeba.org), via OPUS (Tiedemann, 2012) and "
+        "manythings.org. Test split: CC BY-NC-SA 4.0, Tiedemann, The Tatoeba Translation "
+        "Challenge, 2020.",
+    ),
+}

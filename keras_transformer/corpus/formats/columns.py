@@ -1,0 +1,121 @@
+"""Choosing the source and the target among a table's columns."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from keras_transformer.corpus.formats.headings import Heading, read_heading
+from keras_transformer.corpus.languages import FLAGS, Languages, closeness, closest, language_tag
+from keras_transformer.errors import InputError
+
+# A cell that is no sentence: it has no letters, or is a key ("msg_12"), a date or an address.
+_NOT_TEXT = re.compile(r"[\W\d_]+|(?=.*[\d_]|.*\w\.\w)[!-~]+", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column of a table, as its first rows show it."""
+
+    index: int
+    name: str  # Empty without a header.
+    heading: Heading
+    cells: Sequence[str]  # The first cells that are not empty.
+
+    def __str__(self) -> str:
+        return repr(self.name) if self.name else f"column {self.index + 1}"
+
+    @property
+    def holds_text(self) -> bool:
+        if self.heading.role == "other":
+            return False
+        if len(self.cells) > 2 and len(set(self.cells)) == 1:  # Such as "eng" in every row.
+            return False
+        return 2 * sum(not _NOT_TEXT.fullmatch(cell) for cell in self.cells) >= len(self.cells) > 0
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The two columns to read, and their languages."""
+
+    source: Column
+    target: Column
+    languages: Languages
+
+    def __str__(self) -> str:
+        return f"{self.source} -> {self.target}"
+
+
+def choose_columns(
+    name: str, header: Sequence[str], sample: Sequence[Sequence[str]], asked: Languages
+) -> Sides:
+    """The columns that the flags name; for a side without one, the file's own choice."""
+    columns = _columns(header, sample)
+    if len(columns) < 2:
+        raise InputError(
+            f"{name} has no two columns of text. If it is one side of a corpus, give the other "
+            "file too; else put a tab between each sentence and its translation."
+        )
+    choices = f"The choices are: {', '.join(map(str, columns[:40]))}."
+    sides = [_named(flag, columns) for flag in asked]
+    candidates, ordered = _candidates(columns)
+    free = [column for column in candidates if column not in sides]
+    if sides[0] is not None and sides[0] == sides[1]:
+        raise InputError(f"{name}: the source and the target are the same column. {choices}")
+    if None in sides and not ordered and len(free) > sides.count(None):
+        raise InputError(f"{name}: choose two with --source-lang and --target-lang. {choices}")
+
+    chosen, languages = [], []
+    for side, (column, flag) in enumerate(zip(sides, asked, strict=True)):
+        if column is not None:
+            languages.append(column.heading.language or language_tag(column.name))
+        else:
+            column = candidates[side] if candidates[side] in free else free[0]
+            free.remove(column)
+            # A flag that names no column labels a side, unless the header says otherwise.
+            known = column.heading.language
+            if flag and (known or flag.isdecimal() or (header and not language_tag(flag))):
+                raise InputError(f"{name} has no one column for {FLAGS[side]} {flag}. {choices}")
+            languages.append(known or flag)
+        chosen.append(column)
+    return Sides(chosen[0], chosen[1], (languages[0], languages[1]))
+
+
+def _columns(header: Sequence[str], sample: Sequence[Sequence[str]]) -> list[Column]:
+    columns = []
+    for index in range(max(map(len, [header, *sample]))):
+        name = header[index].strip() if index < len(header) else ""
+        cells = [cell for row in sample if index < len(row) and (cell := row[index].strip())]
+        if name or cells:
+            columns.append(Column(index, name, read_heading(name), cells))
+    return columns
+
+
+def _named(flag: str | None, columns: Sequence[Column]) -> Column | None:
+    """The one column that has this heading, this number or this language."""
+    if not flag:
+        return None
+    for column in columns:
+        if flag.casefold() in (column.name.casefold(), str(column.index + 1)):
+            return column
+    best = closest([closeness(flag, column.heading.language) for column in columns])
+    return columns[best[0]] if len(best) == 1 else None
+
+
+def _candidates(columns: Sequence[Column]) -> tuple[list[Column], bool]:
+    """The columns to read without flags, and whether the first two of them take precedence."""
+    sources = [column for column in columns if column.heading.role == "source"]
+    targets = [column for column in columns if column.heading.role == "target"]
+    if sources and targets:
+        return sources + targets, len(sources + targets) == 2
+    languages = [c for c in columns if c.heading.language and c.heading.role != "other"]
+    if len(languages) >= 2:
+        return languages, False
+    texts = [c for c in columns if c.holds_text or c in sources + targets + languages]
+    if len(texts) < 2:  # Perhaps one side is numbers.
+        texts = [column for column in columns if column.heading.role != "other"]
+    if len(texts) < 2:
+        texts = list(columns)
+    first, second, *rest = texts
+    if first in targets or second in sources:
+        first, second = second, first
+    return [first, second, *rest], True

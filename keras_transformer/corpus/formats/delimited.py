@@ -1,0 +1,74 @@
+"""Tables as text: TSV, and CSV with any usual separator."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from keras_transformer.corpus.files import File
+from keras_transformer.corpus.formats.headings import Row
+from keras_transformer.corpus.formats.table import SAMPLE_ROWS, read_table
+from keras_transformer.corpus.languages import Languages
+from keras_transformer.corpus.lines import Lines
+from keras_transformer.corpus.pairs import Corpus
+from keras_transformer.errors import InputError
+
+SEPARATORS = [",", ";", "\t", "|"]
+SAMPLE_CHARACTERS = 50_000
+
+_QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_EXCEL_SEPARATOR = re.compile(r"sep=(.)\s*")  # A first line that tells Excel the separator.
+
+
+def read_delimited(file: File, asked: Languages) -> Corpus:
+    lines = Lines(file)
+    sample = list(islice(filter(str.strip, lines), SAMPLE_ROWS))
+    separator = _separator(file, sample)
+    if separator == "\t" and file.suffix != ".csv":
+        empty = Corpus(str(file), "TSV", lines.encoding)
+        return read_table(empty, _tsv_rows(lines, sample), asked, "Take the tab out of the text")
+    empty = Corpus(str(file), f"CSV, separated by {separator!r}", lines.encoding)
+    hint = f"Put double quotes around text that holds {separator!r}"
+    return read_table(empty, _csv_rows(lines, separator), asked, hint)
+
+
+def _separator(file: File, sample: list[str]) -> str:
+    import clevercsv
+
+    if sample and (declared := _EXCEL_SEPARATOR.fullmatch(sample[0])):
+        return declared[1]
+    # Prose is full of commas, so one side of a corpus would pass for CSV. Only the name can tell.
+    if file.suffix != ".csv" or 2 * sum("\t" in line for line in sample) > len(sample):
+        return "\t"
+    text = "".join(sample)[:SAMPLE_CHARACTERS]
+    dialect = clevercsv.Detector().detect(text, delimiters=SEPARATORS)
+    return (dialect and dialect.delimiter) or ","
+
+
+def _tsv_rows(lines: Lines, sample: list[str]) -> Iterator[Row]:
+    """Split on tabs alone: with CSV's rules, one bare quote would swallow the lines after it."""
+    first_cells = [cell for line in sample for cell in map(str.strip, line.split("\t")) if cell]
+    all_quoted = all(map(_QUOTED.fullmatch, first_cells))
+
+    def unquoted(cell: str) -> str:
+        """Undo a spreadsheet's quoting, which shows in doubled quotes, but keep a quotation's."""
+        match = _QUOTED.fullmatch(cell.strip())
+        return match[1].replace('""', '"') if match and (all_quoted or '""' in match[1]) else cell
+
+    for number, line in enumerate(lines, start=1):
+        cells = line.rstrip("\r\n").split("\t")
+        yield number, [unquoted(cell) for cell in cells] if '"' in line else cells
+
+
+def _csv_rows(lines: Lines, separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    number = 1  # Where the next row starts. A quoted cell may span lines.
+    try:
+        for cells in reader:
+            yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(
+            f"{lines.file}, line {number}: not valid CSV ({error}). Close each quoted cell and "
+            'double the quotes inside it (""), or save the table as .xlsx or .tsv.'
+        ) from None

@@ -28,8 +28,11 @@ class Column:
     def holds_text(self) -> bool:
         if self.heading.role == "other":
             return False
-        if len(self.cells) > 2 and len(set(self.cells)) == 1:  # Such as "eng" in every row.
-            return False
+        constant = len(self.cells) > 2 and len(set(self.cells)) == 1  # "eng" in every row.
+        return self.holds_words and not constant
+
+    @property
+    def holds_words(self) -> bool:
         return 2 * sum(not _NOT_TEXT.fullmatch(cell) for cell in self.cells) >= len(self.cells) > 0
 
 
@@ -53,7 +56,7 @@ def choose_columns(
     if len(columns) < 2:
         raise InputError(
             f"{name} has no two columns of text. If it is one side of a corpus, give the other "
-            "file too; else put a tab between each sentence and its translation."
+            "file too. If commas or semicolons separate the sides, rename it to .csv."
         )
     choices = f"The choices are: {', '.join(map(str, columns[:40]))}."
     sides = [_named(flag, columns) for flag in asked]
@@ -61,7 +64,7 @@ def choose_columns(
     free = [column for column in candidates if column not in sides]
     if sides[0] is not None and sides[0] == sides[1]:
         raise InputError(f"{name}: the source and the target are the same column. {choices}")
-    if None in sides and not ordered and len(free) > sides.count(None):
+    if None in sides and not ordered and len(free) != sides.count(None):
         raise InputError(f"{name}: choose two with --source-lang and --target-lang. {choices}")
 
     chosen, languages = [], []
@@ -113,8 +116,10 @@ def _candidates(columns: Sequence[Column]) -> tuple[list[Column], bool]:
     texts = [c for c in columns if c.holds_text or c in sources + targets + languages]
     if len(texts) < 2:  # Perhaps one side is numbers.
         texts = [column for column in columns if column.heading.role != "other"]
+    if len(texts) < 2:  # Perhaps "id" is Indonesian, if it is not a column of numbers.
+        texts = [c for c in columns if c in texts or (c.heading.language and c.holds_words)]
     if len(texts) < 2:
-        texts = list(columns)
+        return [], False
     first, second, *rest = texts
     if first in targets or second in sources:
         first, second = second, first

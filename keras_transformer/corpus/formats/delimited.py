@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from itertools import islice
+from statistics import mode
 
 from keras_transformer.corpus.files import File
 from keras_transformer.corpus.formats.headings import Row
@@ -15,8 +16,10 @@ from keras_transformer.errors import InputError
 
 SEPARATORS = [",", ";", "\t", "|"]
 SAMPLE_CHARACTERS = 50_000
+MAX_CELL_LINES = 50  # Of one quoted cell in a TSV.
 
 _QUOTED = re.compile(r'"((?:[^"]|"")*+)"')
+_UNCLOSED = re.compile(r'(?:^|\t)"(?:[^"\t]|"")*+\Z')
 _EXCEL_SEPARATOR = re.compile(r"sep=(.)\s*")  # A first line that tells Excel the separator.
 
 
@@ -40,7 +43,7 @@ def _separator(file: File, sample: list[str]) -> str:
     # Prose is full of commas, so one side of a corpus would pass for CSV. Only the name can tell.
     if file.suffix != ".csv" or 2 * sum("\t" in line for line in sample) > len(sample):
         return "\t"
-    text = "".join(sample)[:SAMPLE_CHARACTERS]
+    text = "".join(sample)[:SAMPLE_CHARACTERS].replace("\0", "")  # clevercsv refuses NUL.
     dialect = clevercsv.Detector().detect(text, delimiters=SEPARATORS)
     return (dialect and dialect.delimiter) or ","
 
@@ -51,13 +54,43 @@ def _tsv_rows(lines: Lines, sample: list[str]) -> Iterator[Row]:
     all_quoted = all(map(_QUOTED.fullmatch, first_cells))
 
     def unquoted(cell: str) -> str:
-        """Undo a spreadsheet's quoting, which shows in doubled quotes, but keep a quotation's."""
+        """Undo a spreadsheet's quoting, but keep the marks around a quotation."""
         match = _QUOTED.fullmatch(cell.strip())
-        return match[1].replace('""', '"') if match and (all_quoted or '""' in match[1]) else cell
+        if match and (all_quoted or '""' in match[1] or "\n" in match[1]):
+            return match[1].replace('""', '"')
+        return cell
 
-    for number, line in enumerate(lines, start=1):
+    tabs = mode([line.count("\t") for line in sample if "\t" in line] or [1])
+    for number, line in _rejoined(lines, tabs):
         cells = line.rstrip("\r\n").split("\t")
         yield number, [unquoted(cell) for cell in cells] if '"' in line else cells
+
+
+def _rejoined(lines: Lines, tabs: int) -> Iterator[tuple[int, str]]:
+    """Numbered lines, with those of a spreadsheet's multi-line cell joined up again.
+
+    Lines are joined only if together they have the tabs of one row, so no pair is swallowed.
+    """
+    held: list[tuple[int, str]] = []
+    for number, line in enumerate(lines, start=1):
+        if held:
+            row = "".join(text for _, text in held) + line
+            fits = row.count("\t") <= tabs and len(held) < MAX_CELL_LINES
+            if fits and _UNCLOSED.search(row):
+                held.append((number, line))
+                continue
+            broken = [cell for cell in row.rstrip("\r\n").split("\t") if "\n" in cell]
+            if fits and all(map(_QUOTED.fullmatch, broken)):
+                yield held[0][0], row
+                held = []
+                continue
+            yield from held  # It was a bare quote after all.
+            held = []
+        if '"' in line and _UNCLOSED.search(line):
+            held = [(number, line)]
+        else:
+            yield number, line
+    yield from held
 
 
 def _csv_rows(lines: Lines, separator: str) -> Iterator[Row]:

@@ -21,7 +21,10 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def read_jsonl(file: File, asked: Languages) -> Corpus:
     lines = Lines(file)
     first = [record for _, record in islice(_records(lines), SAMPLE_ROWS)]
-    keys = list(dict.fromkeys(k for record in first for k in record if isinstance(record[k], str)))
+    # The fullest record sets the order, so that a gap in the first cannot turn the direction.
+    fullest_first = sorted(first, key=len, reverse=True)
+    every_key = dict.fromkeys(key for record in fullest_first for key in record)
+    keys = [key for key in every_key if any(isinstance(record.get(key), str) for record in first)]
     sample = [[str(record.get(key) or "") for key in keys] for record in first]
     if len(keys) < 2:
         raise InputError(

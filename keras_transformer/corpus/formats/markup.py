@@ -41,8 +41,9 @@ def elements(file: File, *tags: str, event: str = "end") -> Iterator[Element]:
                 while element.getprevious() is not None:
                     del element.getparent()[0]
         except etree.XMLSyntaxError as error:
+            cause = re.sub(r", (use|try) XML_PARSE_HUGE( option)?", "", error.msg)
             raise InputError(
-                f"{file}, line {max(error.lineno or 1, 1)}: the XML cannot be read ({error.msg}). "
+                f"{file}, line {max(error.lineno or 1, 1)}: the XML cannot be read ({cause}). "
                 "Mend that line or export the file again; if it is about bytes, give --encoding."
             ) from None
         except LookupError:

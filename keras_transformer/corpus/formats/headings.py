@@ -49,8 +49,9 @@ def find_header(rows: Sequence[Row], asked: Languages) -> int | None:
     """Which of a table's first non-blank rows is its header, if any is."""
     for index, (_, cells) in enumerate(rows[:HEADER_SEARCH_ROWS]):
         below = [row for _, row in rows[index + 1 :]]
-        # A code that the next row repeats, as in "eng, Hello, deu, Hallo", is a value.
-        repeated = set(enumerate(below[0])) if below else set()
+        # A code that a neighbouring row repeats, as in "eng, Hello, deu, Hallo", is a value.
+        neighbours = [row for _, row in rows[:index][-1:]] + below[:1]
+        repeated = {item for row in neighbours for item in enumerate(row)}
         distinct = [cell for column, cell in enumerate(cells) if (column, cell) not in repeated]
         is_header = _names_columns(distinct, asked) or _heads_numbers(cells, below)
         if is_header and _are_titles(rows[:index], rows[index]):

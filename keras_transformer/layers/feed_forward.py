@@ -1,0 +1,29 @@
+"""The position-wise feed-forward network (paper, section 3.3)."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_transformer.layers.common import Shape, Tensor, serializable
+
+
+@serializable
+class FeedForward(keras.layers.Layer):
+    """FFN(x) = max(0, x W1 + b1) W2 + b2: widen each position, then narrow it (equation 2)."""
+
+    def __init__(self, d_model: int, dff: int, *, activation: str = "relu", **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.supports_masking = True  # Positions never mix, so the mask still holds.
+        self.d_model = d_model
+        self.dff = dff
+        self.widen = keras.layers.Dense(dff, activation, dtype=self.dtype_policy.name, name="widen")
+        self.narrow = keras.layers.Dense(d_model, dtype=self.dtype_policy.name, name="narrow")
+
+    def build(self, input_shape: Shape) -> None:
+        self.widen.build((None, self.d_model))
+        self.narrow.build((None, self.dff))
+
+    def call(self, x: Tensor) -> Tensor:
+        hidden = self.widen(ops.reshape(x, (-1, self.d_model)))  # (batch * length, dff)
+        return ops.reshape(self.narrow(hidden), ops.shape(x))  # (batch, length, d_model)

@@ -1,0 +1,144 @@
+"""Pairs of sentences -> batches of ids for `model.fit`."""
+
+import functools
+import threading
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+import tensorflow as tf
+
+from keras_transformer.corpus import Pair
+from keras_transformer.errors import InputError
+from keras_transformer.text.packing import ROW_LENGTHS, plan_rows
+from keras_transformer.text.tokenizer import Tokenizer
+
+MAX_TOKENS = ROW_LENGTHS[-1]  # In one sentence, with its end mark.
+
+
+class _Side:
+    """The ids of all sources, or of all targets, in one flat array."""
+
+    def __init__(self, pairs: Sequence[Pair], side: int, tokenizer: Tokenizer) -> None:
+        ids, lengths = [], []
+        for start in range(0, len(pairs), 20_000):
+            chunk = tokenizer.encode([pair[side] for pair in pairs[start : start + 20_000]])
+            ids.append(chunk.flat_values.numpy().astype(np.min_scalar_type(tokenizer.vocab_size)))
+            lengths.append(chunk.row_lengths().numpy())
+        self.ids = np.concatenate(ids)
+        self.starts = np.concatenate([[0], np.cumsum(np.concatenate(lengths))])
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        return self.ids[self.starts[index] : self.starts[index + 1]]
+
+
+class Batches:
+    """Every batch of a run. Batch number n depends only on the pairs, the seed and n."""
+
+    def __init__(
+        self,
+        pairs: Sequence[Pair],
+        tokenizer: Tokenizer,
+        target_tokenizer: Tokenizer | None = None,
+        *,
+        batch_tokens: int = 2048,
+        seed: int = 0,
+        pack: bool = True,
+    ) -> None:
+        if not pairs:
+            raise InputError("There are no pairs to make batches from.")
+        self.batch_tokens, self.seed, self.pack = batch_tokens, seed, pack
+        self.tokenizers = (tokenizer, target_tokenizer or tokenizer)
+        self.sides = [_Side(pairs, side, self.tokenizers[side]) for side in (0, 1)]
+        lengths = np.stack([np.diff(side.starts) + 1 for side in self.sides], axis=1)
+        self.kept = np.flatnonzero(lengths.max(axis=1) <= MAX_TOKENS)
+        self.too_long = len(pairs) - len(self.kept)
+        if not len(self.kept):
+            raise InputError(
+                f"Every pair is longer than {MAX_TOKENS} tokens. Split the text into sentences."
+            )
+        self.lengths = lengths[self.kept]
+        self.layout = plan_rows(self.lengths, batch_tokens, pack)
+        self._epoch = functools.lru_cache(maxsize=2)(self._shuffle)
+        self._lock = threading.Lock()
+        self.per_epoch = len(self._epoch(0)[1])
+
+    def _shuffle(self, epoch: int) -> tuple[np.ndarray, list[tuple[int, np.ndarray]]]:
+        """Deal pairs to slots and rows to batches. Returns each slot's pair, and the batches."""
+        random = np.random.default_rng([self.seed, epoch])
+        pairs = random.permutation(len(self.kept))
+        pair_in_slot = np.empty_like(pairs)
+        by_length = pairs[np.lexsort(self.lengths[pairs].T)]
+        pair_in_slot[np.lexsort(self.layout.slot_lengths.T)] = self.kept[by_length]
+        batches = []
+        for width in np.unique(self.layout.row_lengths):
+            rows = random.permutation(np.flatnonzero(self.layout.row_lengths == width))
+            height = min(max(1, self.batch_tokens // width), len(rows))
+            batches += [(height, some) for some in np.array_split(rows, -(-len(rows) // height))]
+        return pair_in_slot, [batches[i] for i in random.permutation(len(batches))]
+
+    def arrays(self, number: int) -> np.ndarray:
+        """Source ids, target ids, their segments, and labels. -> (5, rows, row_length)."""
+        epoch, index = divmod(int(number), self.per_epoch)
+        with self._lock:
+            pair_in_slot, batches = self._epoch(epoch)
+        height, rows = batches[index]
+        batch = np.zeros((5, height, self.layout.row_lengths[rows[0]]), np.int32)
+        source, target, source_segments, target_segments, labels = batch
+        source_marks, target_marks = self.tokenizers
+        source[:] = source_marks.pad_id
+        target[:] = labels[:] = target_marks.pad_id
+        for y, row in enumerate(rows):
+            s = t = 0
+            slots = slice(*self.layout.row_starts[row : row + 2])
+            for segment, pair in enumerate(pair_in_slot[slots], start=1):
+                ids = self.sides[0][pair]
+                end = s + len(ids)
+                source[y, s:end], source[y, end] = ids, source_marks.end_id
+                source_segments[y, s : end + 1] = segment
+                s = end + 1
+                # The decoder reads "<s> a b" and must say "a b </s>": Figure 1's "shifted right".
+                ids = self.sides[1][pair]
+                end = t + len(ids)
+                target[y, t], target[y, t + 1 : end + 1] = target_marks.start_id, ids
+                labels[y, t:end], labels[y, end] = ids, target_marks.end_id
+                target_segments[y, t : end + 1] = segment
+                t = end + 1
+        return batch
+
+    def dataset(self, numbers: tf.data.Dataset) -> tf.data.Dataset:
+        """The batches with these numbers, each as `(inputs, labels)`."""
+
+        def batch(number: tf.Tensor) -> tuple[tuple[tf.Tensor, ...], tf.Tensor]:
+            arrays = tf.numpy_function(self.arrays, [number], tf.int32)
+            *inputs, labels = tf.unstack(tf.ensure_shape(arrays, (5, None, None)))
+            return tuple(inputs if self.pack else inputs[:2]), labels
+
+        return numbers.map(tf.autograph.experimental.do_not_convert(batch)).prefetch(2)
+
+
+def make_batches(
+    pairs: Sequence[Pair],
+    tokenizer: Tokenizer,
+    *,
+    batch_tokens: int = 2048,
+    seed: int = 0,
+    pack: bool = True,
+) -> tf.data.Dataset:
+    """One epoch of `(inputs, labels)`, shuffled anew each time that it is read.
+
+    A batch has room for `batch_tokens` on each side. With `pack`, a row holds several sentences
+    and the inputs include their segments; without, a row holds one.
+    """
+    batches = Batches(pairs, tokenizer, batch_tokens=batch_tokens, seed=seed, pack=pack)
+    if batches.too_long:
+        message = f"Left out {batches.too_long} pairs that are longer than {MAX_TOKENS} tokens."
+        warnings.warn(message, stacklevel=2)
+    count = batches.per_epoch
+    epoch = tf.data.Dataset.random(seed, rerandomize_each_iteration=True).take(1)
+    numbers = epoch.flat_map(
+        tf.autograph.experimental.do_not_convert(
+            lambda e: tf.data.Dataset.range(e * count, (e + 1) * count)
+        )
+    )
+    return batches.dataset(numbers.apply(tf.data.experimental.assert_cardinality(count)))

@@ -1,0 +1,131 @@
+"""Text to ids and back, inside the graph (paper, section 5.1)."""
+
+import io
+import random
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import sentencepiece
+import tensorflow as tf
+import tensorflow_text
+
+from keras_transformer.corpus import Pair, simplification_rules
+from keras_transformer.errors import InputError
+from keras_transformer.layers.common import Tensor
+
+MAX_PAIRS_TO_LEARN_FROM = 200_000  # More hardly change the vocabulary, and cost memory.
+
+# SentencePiece writes a space as "▁". To keep a real one, we swap it for a code point that
+# Unicode sets aside for a program's own use, and swap it back when decoding.
+_ESCAPE = {"▁": "\ufdd0"}
+
+
+class Tokenizer(tf.Module):
+    """Byte-pair encoding for any script. What it has no piece for it spells in bytes.
+
+    So nothing is lost: `decode(encode(text))` is `text`. It is made of TensorFlow operations, and
+    travels inside an export. `proto` is an ordinary SentencePiece model.
+    """
+
+    def __init__(self, proto: bytes) -> None:
+        super().__init__(name="tokenizer")
+        self.proto = proto
+        self._graph = tensorflow_text.SentencepieceTokenizer(proto)
+        model = sentencepiece.SentencePieceProcessor(model_proto=proto)
+        self.vocab_size: int = model.vocab_size()
+        self.pad_id: int = model.pad_id()
+        self.start_id: int = model.bos_id()
+        self.end_id: int = model.eos_id()
+        self._pieces = tf.constant(model.id_to_piece(list(range(self.vocab_size))))
+        self._letter_x: int = model.piece_to_id("<0x78>")
+        # A translation is one line of text, so a search may not spell a control character.
+        controls = [model.piece_to_id(f"<0x{byte:02X}>") for byte in (*range(32), 127)]
+        self.banned_ids = (self.pad_id, self.start_id, model.unk_id(), *controls)
+
+    @classmethod
+    def learn(
+        cls, pairs: Sequence[Pair], vocab_size: int = 4000, *, simplify: bool = False
+    ) -> Self:
+        """Learn one vocabulary for both sides. A small corpus may yield fewer pieces.
+
+        With `simplify`, the tokenizer reads Traditional Chinese characters as Simplified ones.
+        """
+        if len(pairs) > MAX_PAIRS_TO_LEARN_FROM:
+            pairs = random.Random(0).sample(pairs, MAX_PAIRS_TO_LEARN_FROM)
+        # Control characters get no piece, and are spelt in bytes.
+        texts = [re.sub(r"[\x00-\x1f\x7f]", " ", text) for pair in pairs for text in pair]
+        if not any(text.strip() for text in texts):
+            raise InputError("There is no text to learn a vocabulary from. Give some pairs.")
+        rules = dict(_ESCAPE)
+        if simplify:
+            rules |= simplification_rules()
+        return cls(_learn_pieces(texts, vocab_size, rules))
+
+    def encode(self, texts: Tensor) -> tf.RaggedTensor:
+        """Strings (batch,) -> ids (batch, None), without start and end marks."""
+        return self._graph.tokenize(texts)
+
+    def decode(self, ids: Tensor) -> Tensor:
+        """Ids (batch, length), ragged or padded -> strings (batch,). Marks give no text."""
+        ids = tf.ragged.constant(ids, tf.int32, ragged_rank=1) if isinstance(ids, list) else ids
+        # SentencePiece would drop every space at the start, so we hold them behind a letter.
+        letters = tf.fill([tf.shape(ids)[0], 1], self._letter_x)
+        texts = self._graph.detokenize(tf.concat([letters, tf.cast(ids, tf.int32)], axis=1))
+        return tf.strings.regex_replace(texts, "^x ?", "", replace_global=False)
+
+    def pieces(self, ids: Tensor) -> Tensor:
+        """The vocabulary's entry for each id, such as "▁dog"."""
+        return tf.gather(self._pieces, ids)
+
+
+def suggest_vocab_size(pairs: Sequence[Pair], most_merges: int) -> int:
+    """Room for the script's characters, and for merges that grow with the amount of text."""
+    sample = pairs[:: len(pairs) // MAX_PAIRS_TO_LEARN_FROM + 1]
+    characters = len(set("".join(source + target for source, target in sample)))
+    size = sum(len(source) + len(target) for source, target in pairs)
+    merges = min(int(1.8 * size**0.5), most_merges)
+    return round(256 + characters + merges + 100, -2)
+
+
+def _learn_pieces(texts: list[str], vocab_size: int, rules: dict[str, str]) -> bytes:
+    def write(path: Path, rules: dict[str, str]) -> str:
+        path.write_text("".join(f"{ord(old):X}\t{ord(new):X}\n" for old, new in rules.items()))
+        return str(path)
+
+    proto = io.BytesIO()
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            sentencepiece.SentencePieceTrainer.train(
+                sentence_iterator=iter(texts),
+                model_writer=proto,
+                model_type="bpe",
+                vocab_size=max(vocab_size, 5),
+                hard_vocab_limit=False,
+                byte_fallback=True,
+                character_coverage=0.9995,
+                # Our own rules replace the default, NFKC, which turns Chinese punctuation to ASCII.
+                normalization_rule_tsv=write(Path(folder, "in.tsv"), rules),
+                denormalization_rule_tsv=write(
+                    Path(folder, "out.tsv"), {new: old for old, new in _ESCAPE.items()}
+                ),
+                remove_extra_whitespaces=False,
+                max_sentence_length=1 << 16,
+                pad_id=0,
+                unk_id=1,
+                bos_id=2,
+                eos_id=3,
+                minloglevel=2,
+            )
+        except RuntimeError as error:
+            needed = re.search(r"smaller than required_chars\. \d+ vs (\d+)", str(error))
+            if not needed:
+                raise
+            raise InputError(
+                f"A vocabulary of {vocab_size} is too small for this text: its characters, the 256 "
+                f"bytes and the marks alone need {needed[1]}. Use a vocabulary size of at least "
+                f"{needed[1]}; {2 * int(needed[1])} would leave room for words."
+            ) from None
+    return proto.getvalue()

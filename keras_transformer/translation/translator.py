@@ -1,0 +1,168 @@
+"""Text in, text out, all inside one graph."""
+
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from keras_transformer.errors import InputError
+from keras_transformer.layers.common import Tensor
+from keras_transformer.text import Tokenizer
+from keras_transformer.translation.front import Front, Settings, check_beam
+from keras_transformer.translation.search import IMPOSSIBLE, beam_search
+
+_TEXTS = tf.TensorSpec([None], tf.string)
+_COUNT = tf.TensorSpec([], tf.int32)
+
+
+def graph(*signature: tf.TensorSpec, **options: Any) -> Any:
+    """A `tf.function` with one signature, traced once. The code here needs no AutoGraph."""
+    return tf.function(input_signature=signature, autograph=False, **options)
+
+
+class Translator(tf.Module, Front):
+    """A model and its tokenizer. Call it on a batch of strings, or use `translate`.
+
+    The keyword arguments are the fields of `Settings`, such as `source_lang`, `target_lang`,
+    `beam` and `length_penalty`. The model is not copied, so further training shows at once.
+    """
+
+    def __init__(
+        self,
+        model: keras.Model,
+        tokenizer: Tokenizer,
+        target_tokenizer: Tokenizer | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__(name="translator")
+        if not model.built:
+            model.build(None)
+        self.tokenizer = tokenizer
+        self.target_tokenizer = target_tokenizer or tokenizer
+        self.settings = _fitted(Settings(**settings), model, tokenizer, self.target_tokenizer)
+        # A SavedModel that tracks the Keras model itself loses its variables in TensorFlow
+        # Serving's loader. So the model is kept out of sight, and only its weights are tracked.
+        self._untracked = SimpleNamespace(model=model, provenance={})
+        self.weights = [weight.value for weight in model.weights]
+
+    @property
+    def model(self) -> keras.Model:
+        return self._untracked.model
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """Notes on where the model came from, which `export` stores."""
+        return self._untracked.provenance
+
+    @graph(_TEXTS)
+    def __call__(self, text: Tensor) -> Tensor:
+        """Sentences (batch,) -> their translations (batch,)."""
+        return self.serve(text)["translation"]
+
+    @graph(_TEXTS)
+    def serve(self, text: Tensor) -> dict[str, Tensor]:
+        """Each sentence's best `translation`, its `score`, and whether it was `truncated`."""
+        found = self.search(text, self.settings.beam, 1)
+        return {name: values[:, 0] for name, values in found.items()}
+
+    @graph(_TEXTS, _COUNT, _COUNT)
+    def search(self, text: Tensor, beam: Tensor, n_best: Tensor) -> dict[str, Tensor]:
+        """As `serve`, each (batch, n_best). A score of minus infinity marks an unused place."""
+        count = tf.size(text)
+        # Some kernels refuse empty tensors, so an empty batch gets one blank.
+        text = tf.concat([text, tf.fill([tf.maximum(1 - count, 0)], "")], axis=0)
+        source_ids, lengths, cut = self._encode(self.tokenizer, text)
+        limits = tf.cast(self.settings.length_ratio * tf.cast(lengths, tf.float32), tf.int32) + 10
+        limits = tf.where(lengths > 1, tf.minimum(limits, self.settings.max_tokens), 0)
+        ids, scores = self._search_ids(source_ids, limits, beam, n_best)
+        ids, scores = ids[:count, :n_best], scores[:count, :n_best]
+
+        tokens = tf.reduce_sum(tf.cast(ids != self.target_tokenizer.end_id, tf.int32), axis=-1)
+        ragged = tf.RaggedTensor.from_tensor(
+            tf.reshape(ids, [tf.size(tokens), tf.shape(ids)[2]]), tf.reshape(tokens, [-1])
+        )
+        translation = tf.strings.strip(self.target_tokenizer.decode(ragged))
+        endless = (tokens > 0) & (tokens >= limits[:count, None])
+        return {
+            "translation": tf.reshape(translation, tf.shape(scores)),
+            "score": scores,
+            "truncated": cut[:count, None] | endless,
+        }
+
+    @graph(_TEXTS, _TEXTS)
+    def score(self, source: Tensor, target: Tensor) -> dict[str, Tensor]:
+        """The `log_prob` of each target given its source, and the number of its `tokens`."""
+        found = self.attend(source, target)
+        return {name: found[name] for name in ("log_prob", "tokens", "truncated")}
+
+    @graph(_TEXTS, _TEXTS)
+    def attend(self, source: Tensor, target: Tensor) -> dict[str, Tensor]:
+        """As `score`, with both sides' tokens and the weights of the three attentions."""
+        source_ids, _, source_cut = self._encode(self.tokenizer, source)
+        labels, lengths, target_cut = self._encode(self.target_tokenizer, target)
+        shifted = tf.pad(labels, [[0, 0], [1, 0]], constant_values=self.target_tokenizer.start_id)
+        logits, weights = self.model((source_ids, shifted[:, :-1]), return_attention=True)
+        log_probs = tf.gather(tf.nn.log_softmax(logits), labels, batch_dims=2)
+        return {
+            "log_prob": tf.reduce_sum(tf.where(tf.sequence_mask(lengths), log_probs, 0), axis=1),
+            "tokens": lengths,
+            "truncated": source_cut | target_cut,
+            "source_tokens": self.tokenizer.pieces(source_ids),
+            "target_tokens": self.target_tokenizer.pieces(labels),
+            **weights._asdict(),
+        }
+
+    def _encode(self, tokenizer: Tokenizer, text: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Padded ids that finish with the end mark, their lengths, and which texts were cut."""
+        ids = tokenizer.encode(tf.strings.regex_replace(text, r"^[\s\pZ]+|[\s\pZ]+$", ""))
+        most = self.settings.max_tokens - 1
+        whole = tf.cast(ids.row_lengths(), tf.int32)
+        lengths = tf.minimum(whole, most)
+        width = tf.reduce_max(lengths) + 1
+        padded = ids.to_tensor(tokenizer.pad_id, shape=tf.stack([tf.size(text), width]))
+        padded = tf.where(tf.range(width) == lengths[:, None], tokenizer.end_id, padded)
+        return tf.ensure_shape(padded, [None, None]), lengths + 1, whole > most
+
+    def _search_ids(
+        self, source_ids: Tensor, limits: Tensor, beam: Tensor, n_best: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Run the encoder once, then the decoder one token at a time."""
+        marks = self.target_tokenizer
+        vocabulary = tf.range(marks.vocab_size)
+        banned = tf.reduce_any(vocabulary[:, None] == tf.constant(marks.banned_ids), axis=1)
+
+        def step(ids: Tensor, parents: Tensor, index: Tensor, cache: Any) -> tuple[Tensor, Any]:
+            logits, cache = self.model.step(ids, parents, index, cache)
+            too_soon = (vocabulary == marks.end_id) & (index == 0)  # Text never becomes a blank.
+            return tf.nn.log_softmax(logits) + tf.where(banned | too_soon, IMPOSSIBLE, 0), cache
+
+        found = beam_search(
+            step,
+            self.model.encode(source_ids, beam),
+            limits,
+            beam=beam,
+            n_best=n_best,
+            start_id=marks.start_id,
+            end_id=marks.end_id,
+            alpha=self.settings.length_penalty,
+        )
+        return found.ids, found.scores
+
+
+def _fitted(settings: Settings, model: keras.Model, *tokenizers: Tokenizer) -> Settings:
+    """Check the settings and the tokenizers against the model."""
+    check_beam(settings.beam)
+    if settings.length_penalty < 0:
+        raise InputError(f"The length penalty must not be negative: {settings.length_penalty}.")
+    config = getattr(model, "settings", {})
+    for name, tokenizer in zip(("input_vocab_size", "target_vocab_size"), tokenizers, strict=True):
+        if config.get(name, tokenizer.vocab_size) != tokenizer.vocab_size:
+            raise InputError(
+                f"The model's {name} is {config[name]}, but the tokenizer has "
+                f"{tokenizer.vocab_size} pieces. Build the model with tokenizer.vocab_size."
+            )
+    if config.get("positions") == "learned":
+        return replace(settings, max_tokens=min(settings.max_tokens, config["max_positions"]))
+    return settings

@@ -1,0 +1,103 @@
+"""The folder of one training run."""
+
+import csv
+import io
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from keras_transformer.errors import InputError
+from keras_transformer.plots import plot_curves
+from keras_transformer.saving.checkpoints import Checkpoints
+from keras_transformer.saving.files import UNFINISHED, read_settings, replacing, write_settings
+from keras_transformer.saving.weights import rebuild, set_weights
+from keras_transformer.text import Tokenizer
+from keras_transformer.translation import Translator
+
+FORMAT_VERSION = 1
+HISTORY_COLUMNS = ("step", "epoch", "loss", "accuracy", "valid_loss", "valid_bleu")
+
+
+class RunFolder:
+    """`run.json`, `tokenizer.model`, `checkpoints/`, `history.csv`, `curves.png` and `export/`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.checkpoints = Checkpoints(path / "checkpoints")
+        self.exports = path / "export"
+
+    @property
+    def started(self) -> bool:
+        return (self.path / "run.json").is_file()
+
+    def check_usable(self) -> None:
+        """A run goes in a new folder, an empty one, or its own."""
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"{self.path} is a file. Give --out a new or empty folder.")
+        if self.path.is_dir() and not self.started:
+            others = sorted(p.name for p in self.path.iterdir() if not p.name.startswith("."))
+            if others:
+                raise InputError(
+                    f"{self.path} is not a training run, and it holds other things ({others[0]}). "
+                    "Give --out a new or empty folder."
+                )
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Own the run. The system frees the lock when its process dies, however that happens."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = filelock.FileLock(self.path / ".lock", timeout=0).acquire()
+        except filelock.Timeout:
+            raise InputError(
+                f"Another process is training in {self.path}. Stop it, or use another --out."
+            ) from None
+        with lock:
+            for leftover in list(self.path.rglob(f".*{UNFINISHED}")):
+                shutil.rmtree(leftover) if leftover.is_dir() else leftover.unlink()
+            yield
+
+    def read_settings(self) -> dict[str, Any]:
+        return read_settings(self.path / "run.json", FORMAT_VERSION)
+
+    def write_settings(self, settings: dict[str, Any]) -> None:
+        write_settings(self.path / "run.json", FORMAT_VERSION, settings)
+
+    def read_tokenizer(self) -> Tokenizer | None:
+        path = self.path / "tokenizer.model"
+        try:
+            return Tokenizer(path.read_bytes()) if path.is_file() else None
+        except RuntimeError:
+            raise InputError(
+                f"{path} is damaged. Delete it, and train will make it again."
+            ) from None
+
+    def write_tokenizer(self, tokenizer: Tokenizer) -> None:
+        with replacing(self.path / "tokenizer.model") as file:
+            file.write(tokenizer.proto)
+
+    def write_history(self, history: list[dict[str, float]]) -> None:
+        table = io.StringIO()
+        writer = csv.DictWriter(table, HISTORY_COLUMNS, lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(history)
+        with replacing(self.path / "history.csv") as file:
+            file.write(table.getvalue().encode())
+        with replacing(self.path / "curves.png") as file:
+            plot_curves(history).savefig(file, format="png", dpi=110)
+
+    def last_translator(self) -> Translator:
+        """What a run stands for until it has an export: its last good checkpoint."""
+        settings, tokenizer = self.read_settings(), self.read_tokenizer()
+        checkpoint = self.checkpoints.last_good()
+        if checkpoint is None or tokenizer is None:
+            raise InputError(f"The run in {self.path} has no checkpoint yet. Let it train first.")
+        model = rebuild(settings["plan"]["model"])
+        set_weights(model, checkpoint.weights)
+        translator = Translator(model, tokenizer, **settings["plan"]["translator"])
+        translator.provenance.update(settings["provenance"], step=checkpoint.step)
+        return translator

@@ -1,0 +1,158 @@
+"""Exporting a translator as a SavedModel, and loading one back."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from keras_transformer import __version__
+from keras_transformer.errors import InputError
+from keras_transformer.layers.common import Tensor
+from keras_transformer.saving.files import UNFINISHED, flush_to_disk, read_settings, write_settings
+from keras_transformer.saving.weights import describe, rebuild, set_weights, weight_names
+from keras_transformer.text import Tokenizer
+from keras_transformer.translation import Translator
+from keras_transformer.translation.front import Front, Settings
+
+FORMAT_VERSION = 1
+EXTRAS = "assets.extra"  # The folder that TensorFlow sets aside for other programs' files.
+SETTINGS = f"{EXTRAS}/keras_transformer.json"
+
+
+def versions(folder: Path) -> dict[int, Path]:
+    """The numbered subfolders, lowest first."""
+    children = folder.iterdir() if folder.is_dir() else ()
+    numbered = {int(p.name): p for p in children if p.name.isdecimal() and p.is_dir()}
+    return dict(sorted(numbered.items()))
+
+
+def check_export_folder(folder: Path) -> None:
+    """An export only ever joins other numbered versions."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Choose a new or empty folder.")
+    children = folder.iterdir() if folder.is_dir() else ()
+    others = sorted(
+        p.name
+        for p in children
+        if not (p.name.isdecimal() and p.is_dir()) and p.name[0] != "." and p.name != "README.md"
+    )
+    if others:
+        raise InputError(
+            f"{folder} holds something other than numbered exports ({others[0]}). "
+            "Choose a new or empty folder."
+        )
+
+
+def export(translator: "Translator | LoadedTranslator", folder: str | os.PathLike) -> Path:
+    """Write the next numbered version in `folder`, and return its path."""
+    folder = Path(folder).expanduser()
+    check_export_folder(folder)
+    live = translator.live if isinstance(translator, LoadedTranslator) else translator
+    folder.mkdir(parents=True, exist_ok=True)
+    # A server may be watching the folder, so the version gets its number only when it is whole.
+    scratch = Path(tempfile.mkdtemp(UNFINISHED, ".", folder))
+    try:
+        _write(live, scratch / "export", translator.provenance)
+        for path in scratch.rglob("*"):
+            flush_to_disk(path)
+        return (scratch / "export").rename(folder / str(max(versions(folder), default=0) + 1))
+    except tf.errors.ResourceExhaustedError as error:
+        raise OSError(f"Could not write to {folder}: {error.message}") from None
+    finally:
+        shutil.rmtree(scratch)
+
+
+def _write(translator: Translator, folder: Path, provenance: dict[str, Any]) -> None:
+    tf.saved_model.save(translator, str(folder), {"serving_default": translator.serve})
+    (folder / EXTRAS).mkdir()
+    tokenizers = dict.fromkeys([translator.tokenizer, translator.target_tokenizer])
+    names = ["tokenizer.model", "target_tokenizer.model"][: len(tokenizers)]
+    for name, tokenizer in zip(names, tokenizers, strict=True):
+        (folder / EXTRAS / name).write_bytes(tokenizer.proto)
+    settings = {
+        "written_by": f"keras_transformer {__version__}",
+        "model": describe(translator.model),
+        "tokenizers": names,
+        "translator": asdict(translator.settings),
+        "provenance": provenance,
+        "weights": weight_names(translator.model),
+    }
+    write_settings(folder / SETTINGS, FORMAT_VERSION, settings)
+
+
+class LoadedTranslator(Front):
+    """An export. It translates with its saved graph, and builds no Keras model unless asked.
+
+    Once `.model` has been used, it translates with that, so that further training shows.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        if not (folder / SETTINGS).is_file():
+            raise InputError(
+                f"{folder} is a SavedModel, but it has no {SETTINGS}. Give a whole export of "
+                "keras-transformer."
+            )
+        self.folder = folder
+        self._stored = read_settings(folder / SETTINGS, FORMAT_VERSION)
+        self.settings = Settings(**self._stored["translator"])
+        self.provenance: dict[str, Any] = self._stored["provenance"]
+
+    def __call__(self, text: Tensor) -> Tensor:
+        return self._graph(text)
+
+    search = property(lambda self: self._graph.search)
+    score = property(lambda self: self._graph.score)
+    attend = property(lambda self: self._graph.attend)
+    tokenizer = property(lambda self: self._tokenizers[0])
+    target_tokenizer = property(lambda self: self._tokenizers[-1])
+
+    @property
+    def model(self) -> keras.Model:
+        """The trainable Keras model."""
+        return self.live.model
+
+    @cached_property
+    def live(self) -> Translator:
+        model = rebuild(self._stored["model"])
+        with self._reading():
+            reader = tf.train.load_checkpoint(str(self.folder / "variables" / "variables"))
+            weights = {
+                name: reader.get_tensor(f"weights/{number}/.ATTRIBUTES/VARIABLE_VALUE")
+                for number, name in enumerate(self._stored["weights"])
+            }
+        set_weights(model, weights)
+        return Translator(model, *self._tokenizers, **asdict(self.settings))
+
+    @cached_property
+    def saved_model(self) -> Any:
+        with self._reading():
+            return tf.saved_model.load(str(self.folder))
+
+    @property
+    def _graph(self) -> Any:
+        return self.live if "live" in vars(self) else self.saved_model
+
+    @cached_property
+    def _tokenizers(self) -> list[Tokenizer]:
+        with self._reading():
+            paths = [self.folder / EXTRAS / name for name in self._stored["tokenizers"]]
+            return [Tokenizer(path.read_bytes()) for path in paths]
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError, RuntimeError, IndexError, tf.errors.OpError) as error:
+            cause = str(error).strip().partition("\n")[0][:200]
+            raise InputError(
+                f"The export in {self.folder} is damaged or incomplete ({cause}). "
+                "Copy it or export it again."
+            ) from None

@@ -1,0 +1,110 @@
+"""Muon (Jordan et al., 2024): momentum, made orthogonal, for the hidden matrices."""
+
+import math
+from collections import defaultdict
+from typing import Any
+
+import keras
+import tensorflow as tf
+from keras import ops
+
+from keras_transformer.layers.common import Tensor, serializable
+
+
+def orthogonalise(matrices: Tensor) -> Tensor:
+    """Move all singular values of each matrix near 1, by Newton-Schulz. (count, rows, columns)."""
+    tall = matrices.shape[1] > matrices.shape[2]
+    x = ops.swapaxes(matrices, 1, 2) if tall else matrices  # So that X X^T is the smaller square.
+    x = x * ops.rsqrt(ops.sum(x * x, axis=(1, 2), keepdims=True) + 1e-14)
+    for _ in range(5):
+        square = tf.matmul(x, x, transpose_b=True)
+        x = 3.4445 * x + tf.matmul(-4.7750 * square + 2.0315 * tf.matmul(square, square), x)
+    return ops.swapaxes(x, 1, 2) if tall else x
+
+
+def matrix_shape(variable: keras.Variable) -> tuple[int, int] | None:
+    """A hidden kernel's shape as (inputs, outputs), or None for a weight that Adam should train.
+
+    This goes by role. Attention has 3-D kernels and 2-D biases, so a rule by rank, as in
+    `keras.optimizers.Muon`, would choose exactly the wrong ones.
+    """
+    layer, name = f"/{variable.path}".split("/")[-2:]
+    if not name.endswith("kernel") or layer == "logits":
+        return None
+    if layer in ("query", "key", "value"):  # (d_model, heads, depth)
+        return variable.shape[0], math.prod(variable.shape[1:])
+    return math.prod(variable.shape[:-1]), variable.shape[-1]
+
+
+@serializable
+class Muon(keras.optimizers.Optimizer):
+    """Muon on the hidden matrices, and Adam at the same rate on embeddings, biases and norms.
+
+    A matrix's gradient is dominated by a few directions. Muon steps equally far along all of them,
+    which in a short run is worth several BLEU. `matrix_decay` is weight decay for the matrices.
+    """
+
+    def __init__(
+        self,
+        learning_rate: Any = 5e-3,
+        momentum: float = 0.95,
+        matrix_decay: float = 0.1,
+        beta_1: float = 0.9,
+        beta_2: float = 0.98,
+        epsilon: float = 1e-9,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(learning_rate=learning_rate, **kwargs)
+        self.momentum = momentum
+        self.matrix_decay = matrix_decay
+        self.beta_1 = beta_1
+        self.beta_2 = beta_2
+        self.epsilon = epsilon
+
+    def build(self, variables: list[keras.Variable]) -> None:
+        if self.built:
+            return
+        super().build(variables)
+        self._means = self.add_optimizer_variables(variables, "mean")
+        self._squares = [
+            None if matrix_shape(v) else self.add_variable_from_reference(v, "square")
+            for v in variables
+        ]
+
+    def _backend_update_step(self, grads: list, variables: list, learning_rate: Tensor) -> None:
+        """Keras's hook for updating all weights at once: matrices of one shape go as a stack."""
+        grads = [tf.convert_to_tensor(gradient) for gradient in grads]
+        grads = tf.distribute.get_replica_context().all_reduce("sum", grads)
+        stacks = defaultdict(list)
+        for gradient, variable in zip(grads, variables, strict=True):
+            if shape := matrix_shape(variable):
+                direction = ops.reshape(self._nesterov(gradient, variable), shape)
+                stacks[shape].append((variable, direction))
+            else:
+                self.assign_sub(variable, learning_rate * self._adam(gradient, variable))
+        for shape, stack in stacks.items():
+            # This scale gives the size of an Adam step (Liu et al., 2025), so one rate serves both.
+            steps = 0.2 * max(shape) ** 0.5 * orthogonalise(ops.stack([d for _, d in stack]))
+            for (variable, _), step in zip(stack, tf.unstack(steps), strict=True):
+                step = ops.reshape(step, variable.shape) + self.matrix_decay * variable
+                self.assign_sub(variable, learning_rate * step)
+
+    def _nesterov(self, gradient: Tensor, variable: keras.Variable) -> Tensor:
+        mean = self._means[self._get_variable_index(variable)]
+        velocity = self.momentum * mean + gradient
+        self.assign(mean, velocity)
+        return gradient + self.momentum * velocity
+
+    def _adam(self, gradient: Tensor, variable: keras.Variable) -> Tensor:
+        index = self._get_variable_index(variable)
+        mean = self.beta_1 * self._means[index] + (1 - self.beta_1) * gradient
+        square = self.beta_2 * self._squares[index] + (1 - self.beta_2) * gradient * gradient
+        self.assign(self._means[index], mean)
+        self.assign(self._squares[index], square)
+        step = ops.cast(self.iterations + 1, "float32")
+        mean, square = mean / (1 - self.beta_1**step), square / (1 - self.beta_2**step)
+        return mean / (ops.sqrt(square) + self.epsilon)
+
+    def get_config(self) -> dict[str, Any]:
+        names = ("momentum", "matrix_decay", "beta_1", "beta_2", "epsilon")
+        return {**super().get_config(), **{name: getattr(self, name) for name in names}}

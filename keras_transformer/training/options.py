@@ -1,0 +1,56 @@
+"""What a user may ask of a training run."""
+
+import math
+from dataclasses import dataclass, fields
+from typing import Any
+
+from keras_transformer.errors import InputError
+
+SIZES = ("num_layers", "d_model", "num_heads", "dff", "norm_first", "positions")
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True)
+class Options:
+    """Everything that decides a run's weights. None means the preset's value, or one that suits
+    the corpus. Each field is the flag of the same name of the `train` command."""
+
+    preset: str = "tiny"
+    init: str | None = None
+    vocab_size: int | None = None
+    simplify: bool = False
+    num_layers: int | None = None
+    d_model: int | None = None
+    num_heads: int | None = None
+    dff: int | None = None
+    norm_first: bool | None = None
+    positions: str | None = None
+    dropout_rate: float | None = None
+    learning_rate: float | None = None
+    batch_tokens: int | None = None
+    minutes: float | None = None
+    epochs: int | None = None
+    steps: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            is_amount = type(value) in (int, float) and field.name not in ("seed", "dropout_rate")
+            if is_amount and not 0 < value < math.inf:
+                raise InputError(f"{flag(field.name)} must be above 0, not {value}.")
+        if not 0 <= self.seed < 2**31:
+            raise InputError(f"--seed must be between 0 and {2**31 - 1}, not {self.seed}.")
+        if len(budgets := self.given("minutes", "epochs", "steps")) > 1:
+            raise InputError(f"Give one budget, not {' and '.join(map(flag, budgets))}.")
+        if self.init and (sizes := self.given(*SIZES, "vocab_size")):
+            raise InputError(
+                f"--init keeps the sizes and the vocabulary of {self.init}. "
+                f"Leave out {' and '.join(map(flag, sizes))}."
+            )
+
+    def given(self, *names: str) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}

@@ -1,0 +1,84 @@
+"""Settling what the options leave open. The plan is stored, so a resumed run follows the same."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from keras_transformer.corpus import Corpus
+from keras_transformer.models import Transformer
+from keras_transformer.saving.saved_model import LoadedTranslator
+from keras_transformer.saving.weights import describe
+from keras_transformer.text.batches import Batches
+from keras_transformer.training.options import SIZES, Options
+from keras_transformer.training.recipes import PAPER_PRESETS, PEAK_RATE
+from keras_transformer.translation import Translator
+from keras_transformer.translation.front import Settings
+
+Parent = Translator | LoadedTranslator
+
+
+@dataclass(frozen=True)
+class Plan:
+    model: dict[str, Any]  # See `saving.weights.describe`.
+    translator: dict[str, Any]  # See `Settings`.
+    batch_tokens: int
+    learning_rate: float | None
+    steps: int
+
+    def validation_steps(self) -> set[int]:
+        """At most 20, evenly spread, and far enough apart to cost little. The last step is one."""
+        count = min(max(self.steps // 400, 1), 20)
+        return {self.steps * n // count for n in range(1, count + 1)}
+
+    def history_steps(self) -> set[int]:
+        """About 40 points for the curves."""
+        count = len(self.validation_steps())
+        count *= max(40 // count, 1)
+        return {self.steps * n // count for n in range(1, count + 1)} - {0}
+
+
+def batch_tokens(options: Options) -> int:
+    return options.batch_tokens or 2048
+
+
+def make_plan(options: Options, corpus: Corpus, batches: Batches, parent: Parent | None) -> Plan:
+    """With --minutes, the steps are a first guess, to be replaced once some have been timed."""
+    changes = options.given(*SIZES, "dropout_rate")
+    learning_rate = options.learning_rate
+    if parent:
+        model = describe(parent.model)
+        model["arguments"] |= changes
+        # Gentler than from scratch, and more so for a wide model, lest it forget what it knows.
+        learning_rate = learning_rate or PEAK_RATE / 5 * min(128 / parent.model.d_model, 1) ** 2
+    else:
+        vocab_size = batches.tokenizers[0].vocab_size
+        model = describe(Transformer.from_preset(options.preset, vocab_size, **changes))
+        if options.preset not in PAPER_PRESETS:
+            learning_rate = learning_rate or PEAK_RATE
+    steps = options.steps or (options.epochs or 0) * batches.per_epoch
+    return Plan(
+        model=model,
+        translator=_translator_settings(corpus, batches, parent),
+        batch_tokens=batches.batch_tokens,
+        learning_rate=learning_rate,
+        steps=steps or _default_steps(batches.per_epoch, fine_tuning=parent is not None),
+    )
+
+
+def _default_steps(per_epoch: int, fine_tuning: bool) -> int:
+    """Twenty epochs, but enough steps for a small corpus, and not days for a large one."""
+    epochs, fewest = (5, 60) if fine_tuning else (20, 400)
+    return min(max(epochs * per_epoch, fewest), max(20_000, per_epoch))
+
+
+def _translator_settings(corpus: Corpus, batches: Batches, parent: Parent | None) -> dict[str, Any]:
+    inherited = parent.settings if parent else Settings(length_ratio=1.5)
+    source, target = batches.lengths.T
+    ratio = 1.25 * float(np.quantile((target - 10) / source, 0.999))  # Room for nearly all targets.
+    return asdict(inherited) | {
+        "source_lang": corpus.source_lang or inherited.source_lang,
+        "target_lang": corpus.target_lang or inherited.target_lang,
+        "length_ratio": round(max(ratio, inherited.length_ratio), 2),
+        "simplified": corpus.simplified,
+    }

@@ -1,0 +1,46 @@
+"""A preset's optimiser, schedule and loss, ready for `model.compile`."""
+
+from typing import Any
+
+import keras
+
+from keras_transformer.errors import InputError
+from keras_transformer.models.presets import find_preset
+from keras_transformer.training.loss import MaskedAccuracy, MaskedLoss
+from keras_transformer.training.muon import Muon
+from keras_transformer.training.schedules import PaperSchedule, TrapezoidSchedule
+
+PAPER_PRESETS = ("base", "big")
+PEAK_RATE = 5e-3  # Muon's.
+
+
+def recipe(
+    preset: str,
+    steps: int,
+    *,
+    learning_rate: float | None = None,
+    label_smoothing: float = 0.1,
+    pad_id: int = 0,
+) -> dict[str, Any]:
+    """The arguments of `model.compile` for a run of `steps` steps.
+
+    `tiny` and `small` get Muon. `base` and `big` get the paper's Adam and warm-up (section 5.3).
+    `learning_rate` replaces the schedule's highest rate.
+    """
+    sizes = find_preset(preset)
+    if steps < 1:
+        raise InputError(f"A run needs at least one step, not {steps}.")
+    if preset in PAPER_PRESETS:
+        schedule = PaperSchedule(sizes.d_model)
+        if learning_rate:
+            schedule.scale = learning_rate * (sizes.d_model * schedule.warmup_steps) ** 0.5
+        optimizer = keras.optimizers.Adam(schedule, beta_1=0.9, beta_2=0.98, epsilon=1e-9)
+    else:
+        warmup_steps = min(200, steps // 5 + 1)
+        optimizer = Muon(TrapezoidSchedule(learning_rate or PEAK_RATE, steps, warmup_steps))
+    return {
+        "optimizer": optimizer,
+        "loss": MaskedLoss(label_smoothing, pad_id),
+        "metrics": [MaskedAccuracy(pad_id)],
+        "jit_compile": True,
+    }

@@ -1,3 +1,88 @@
-"""The Transformer of "Attention Is All You Need", in Keras 3 and TensorFlow."""
+"""The Transformer of "Attention Is All You Need", in Keras 3 and TensorFlow.
+
+Names load when they are first used, so reading a corpus never waits for TensorFlow.
+"""
+
+import importlib
+import os
+from typing import TYPE_CHECKING, Any
+
+from keras_transformer.startup import import_tensorflow
 
 __version__ = "0.1.0"
+
+# Both are read when TensorFlow is imported. oneDNN is off by default on some AMD processors,
+# although it is faster there too; a user's keras.json may name another backend.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+
+if TYPE_CHECKING:
+    from keras_transformer.corpus import read_corpus
+    from keras_transformer.errors import InputError
+    from keras_transformer.layers import (
+        DecoderLayer,
+        EncoderLayer,
+        FeedForward,
+        MultiHeadAttention,
+        PositionalEmbedding,
+    )
+    from keras_transformer.models import Decoder, Encoder, Transformer
+    from keras_transformer.saving import export, load
+    from keras_transformer.text import Tokenizer, make_batches
+    from keras_transformer.training import recipe
+    from keras_transformer.translation import Translator, evaluate
+
+__all__ = [
+    "Decoder",
+    "DecoderLayer",
+    "Encoder",
+    "EncoderLayer",
+    "FeedForward",
+    "InputError",
+    "MultiHeadAttention",
+    "PositionalEmbedding",
+    "Tokenizer",
+    "Transformer",
+    "Translator",
+    "evaluate",
+    "export",
+    "load",
+    "make_batches",
+    "read_corpus",
+    "recipe",
+]
+
+_HOMES = {
+    "errors": ("InputError",),
+    "corpus": ("read_corpus",),
+    "layers": (
+        "DecoderLayer",
+        "EncoderLayer",
+        "FeedForward",
+        "MultiHeadAttention",
+        "PositionalEmbedding",
+    ),
+    "models": ("Decoder", "Encoder", "Transformer"),
+    "text": ("Tokenizer", "make_batches"),
+    "translation": ("Translator", "evaluate"),
+    "saving": ("export", "load"),
+    "training": ("recipe",),
+    "plots": (),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name == home or name in names:
+            if home not in ("errors", "corpus", "plots"):
+                import_tensorflow()
+            module = importlib.import_module(f"{__name__}.{home}")
+            if home in ("layers", "models"):
+                # A saved model names its optimiser and loss too, so Keras must know those.
+                importlib.import_module(f"{__name__}.training")
+            return module if name == home else getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,115 @@
+"""The commands that measure a model on a corpus: `evaluate` and `score`."""
+
+import json
+import sys
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import keras_transformer as kt
+from keras_transformer.cli.corpus import (
+    CorpusFiles,
+    Encoding,
+    MaxUnpackedMb,
+    Reverse,
+    SourceLang,
+    TargetLang,
+)
+from keras_transformer.cli.options import Beam, Json, Model
+from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus
+from keras_transformer.corpus.report import printable
+
+if TYPE_CHECKING:
+    from keras_transformer.translation.front import Front
+
+Split = Annotated[str, typer.Option(help="Of a data set: train, valid or test.")]
+
+
+def evaluate(
+    context: typer.Context,
+    files: CorpusFiles,
+    model: Model,
+    tokenize: Annotated[
+        str | None,
+        typer.Option(
+            help="How BLEU finds words: none, 13a, zh, intl or char. By default zh or 13a."
+        ),
+    ] = None,
+    beam: Beam = None,
+    as_json: Json = False,
+    split: Split = "test",
+    source_lang: SourceLang = None,
+    target_lang: TargetLang = None,
+    reverse: Reverse = False,
+    encoding: Encoding = None,
+    max_unpacked_mb: MaxUnpackedMb = MAX_UNPACKED_MB,
+) -> None:
+    """Translate a corpus's sources, and score the result with BLEU and chrF."""
+    pairs, translator = _open(context)
+    print(f"Translating {len(pairs):,} sentences...", file=sys.stderr)
+    scores = kt.evaluate(translator, pairs, beam=beam, tokenize=tokenize)
+    if scores.truncated:
+        notice = translator.truncation_notice
+        print(f"Warning: {scores.truncated:,} of the pairs: {notice}", file=sys.stderr)
+    if as_json:
+        print(json.dumps(asdict(scores)))
+    else:
+        print(f"BLEU {scores.bleu:.2f}  {scores.bleu_signature}")
+        print(f"chrF {scores.chrf:.2f}  {scores.chrf_signature}")
+
+
+def score(
+    context: typer.Context,
+    files: CorpusFiles,
+    model: Model,
+    as_json: Json = False,
+    split: Split = "train",
+    source_lang: SourceLang = None,
+    target_lang: TargetLang = None,
+    reverse: Reverse = False,
+    encoding: Encoding = None,
+    max_unpacked_mb: MaxUnpackedMb = MAX_UNPACKED_MB,
+) -> None:
+    """Print how likely each pair is. Pipe it through `sort -g | head` to see misaligned ones.
+
+    The columns: log-probability per token, its total, the line or unit, the source, the target.
+    """
+    pairs, translator = _open(context)
+    for start in range(0, len(pairs), 5000):
+        for index, found in enumerate(translator.log_probs(pairs[start : start + 5000]), start):
+            source, target = pairs[index]
+            place, mean = pairs.place(index), found.log_prob / found.tokens
+            if found.truncated:
+                limit = f"only the first {translator.settings.max_tokens} tokens were scored"
+                print(f"Warning: {pairs.place_name} {place}: {limit}.", file=sys.stderr)
+            if as_json:
+                row = {"place": place, "source": source, "target": target, "per_token": mean}
+                print(printable(json.dumps(row | found._asdict(), ensure_ascii=False)))
+            else:
+                print(
+                    f"{mean:.4f}\t{found.log_prob:.4f}\t{place}",
+                    _cell(source),
+                    _cell(target),
+                    sep="\t",
+                )
+
+
+def _cell(text: str) -> str:
+    """On one line, and never a formula or an open quote to a spreadsheet."""
+    text = printable(" ".join(text.split()))
+    return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text
+
+
+def _open(context: typer.Context) -> tuple[Corpus, "Front"]:
+    names = ("split", "source_lang", "target_lang", "reverse", "encoding", "max_unpacked_mb")
+    pairs = read_corpus(*context.params["files"], **{name: context.params[name] for name in names})
+    translator = kt.load(context.params["model"])
+    direction = (translator.settings.source_lang, translator.settings.target_lang)
+    if direction[0] != direction[1] and direction == (pairs.target_lang, pairs.source_lang):
+        print(
+            f"Warning: the model translates {direction[0]} to {direction[1]}, and the corpus goes "
+            "the other way. --reverse swaps its sides.",
+            file=sys.stderr,
+        )
+    return pairs, translator

@@ -1,0 +1,136 @@
+"""The `train` command."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import fields
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import keras_transformer as kt
+from keras_transformer.cli.corpus import (
+    CorpusFiles,
+    Encoding,
+    MaxUnpackedMb,
+    Reverse,
+    SourceLang,
+    TargetLang,
+)
+from keras_transformer.corpus import MAX_UNPACKED_MB, Pair, read_corpus
+from keras_transformer.corpus.report import printable
+from keras_transformer.startup import import_tensorflow
+
+if TYPE_CHECKING:
+    from keras_transformer.translation.front import Front
+
+
+def _in(panel: str, help: str, *names: str, **options: Any) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel=panel, **options)
+
+
+_budget = partial(_in, "Budget (give one; by default it follows from the corpus's size)")
+_model = partial(_in, "Model (by default, as in the preset)")
+_recipe = partial(_in, "Recipe")
+_TWICE = "Give it twice for two aligned files."
+
+
+def train(
+    context: typer.Context,
+    files: CorpusFiles,
+    out: Annotated[Path, typer.Option(metavar="RUN", help="The run's folder.")],
+    valid: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help=f"Validation pairs; else some are held out. {_TWICE}"),
+    ] = None,
+    init: Annotated[str | None, typer.Option(metavar="MODEL", help="Fine-tune this model.")] = None,
+    also_score: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help=f"A corpus to score before and after. {_TWICE}"),
+    ] = None,
+    simplify: Annotated[
+        bool, typer.Option("--simplify", help="Convert Traditional Chinese to Simplified.")
+    ] = False,
+    checkpoint_every: Annotated[
+        int, typer.Option(metavar="STEPS", min=1, help="Save so often.")
+    ] = 200,
+    tensorboard: Annotated[
+        bool, typer.Option("--tensorboard", help="Also log to RUN/tensorboard.")
+    ] = False,
+    minutes: Annotated[float | None, _budget("Train for about this long.")] = None,
+    epochs: Annotated[int | None, _budget("Passes over the corpus.")] = None,
+    steps: Annotated[int | None, _budget("Batches.")] = None,
+    preset: Annotated[str, _model("tiny, small, base or big.")] = "tiny",
+    vocab_size: Annotated[
+        int | None, _model("Subword pieces. By default, to suit the corpus.")
+    ] = None,
+    num_layers: Annotated[int | None, _model("In each of the two stacks.")] = None,
+    d_model: Annotated[int | None, _model("The width of a token's vector.")] = None,
+    num_heads: Annotated[int | None, _model("Attention heads.")] = None,
+    dff: Annotated[int | None, _model("The feed-forward network's width.")] = None,
+    norm_first: Annotated[
+        bool | None, _model("Pre-norm or post-norm.", "--norm-first/--no-norm-first")
+    ] = None,
+    positions: Annotated[str | None, _model("sinusoidal or learned.")] = None,
+    dropout_rate: Annotated[float | None, _recipe("From 0 to below 1.")] = None,
+    learning_rate: Annotated[float | None, _recipe("The schedule's highest rate.")] = None,
+    batch_tokens: Annotated[int | None, _recipe("Tokens in a batch, on each side.")] = None,
+    seed: Annotated[int, _recipe("For the weights, the order of pairs and dropout.")] = 0,
+    source_lang: SourceLang = None,
+    target_lang: TargetLang = None,
+    reverse: Reverse = False,
+    encoding: Encoding = None,
+    max_unpacked_mb: MaxUnpackedMb = MAX_UNPACKED_MB,
+) -> None:
+    """Train a translator and export it. Run the same command again to resume."""
+    read = partial(
+        read_corpus,
+        source_lang=source_lang,
+        target_lang=target_lang,
+        reverse=reverse,
+        encoding=encoding,
+        max_unpacked_mb=max_unpacked_mb,
+    )
+    corpus = read(*files)
+    valid = valid or (files if corpus.dataset else None)
+    valid_corpus = read(*valid, split="valid") if valid else None
+    other_corpus = read(*also_score, split="test") if also_score else None
+
+    import_tensorflow()
+    from keras_transformer.training.data import prepare
+    from keras_transformer.training.options import Options
+    from keras_transformer.training.run import Run
+    from keras_transformer.training.tensorboard import tensorboard_logger
+
+    options = Options(**{field.name: context.params[field.name] for field in fields(Options)})
+    parent = kt.load(init) if init else None
+    on_row = tensorboard_logger(out / "tensorboard") if tensorboard else None
+    data = prepare(corpus, valid_corpus, simplify or bool(parent and parent.settings.simplified))
+    exported = Run(data, out, options, parent).train(checkpoint_every, on_row)
+
+    translator = kt.load(exported)
+    print(f"\nExported to {exported}")
+    for name, pairs in (("Validation", data.valid), (" ".join(also_score or ()), other_corpus)):
+        if pairs:
+            before = f"{kt.evaluate(parent, pairs).bleu:.1f} before, " if parent else ""
+            after = f"{kt.evaluate(translator, pairs).bleu:.1f}{' after' if parent else ''}"
+            print(f"{name} BLEU, beam {translator.settings.beam}: {before}{after}")
+    print("\nValidation samples:" if data.valid else "\nSamples, from the training pairs:")
+    show_samples(translator, data.valid or data.train)
+    suggest_translating(out, (data.valid or data.train)[0][0])
+
+
+def show_samples(translator: "Front", pairs: Sequence[Pair]) -> None:
+    samples = pairs[:: -(-len(pairs) // 3)]
+    found = translator.alternatives(source for source, _ in samples)
+    for (source, target), (best,) in zip(samples, found, strict=True):
+        for label, text in (("source", source), ("reference", target), ("model", best.text)):
+            print(f"  {label:<10}{printable(text)}")
+        print()
+
+
+def suggest_translating(run: Path, text: str) -> None:
+    dashes = ["--"] if text.startswith("-") else []
+    words = ["keras-transformer", "translate", "--model", str(run), *dashes, printable(text)]
+    print(f"Next:\n  {shlex.join(words)}")

@@ -1,7 +1,18 @@
+import contextlib
+import io
+import sys
+import warnings
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 from hypothesis import settings
+
+import keras_transformer as kt
+from helpers import QUICK, write_pairs
+from keras_transformer.cli import main
+from keras_transformer.corpus.numbers import in_chinese, in_english
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
@@ -14,3 +25,57 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip(f"needs the real corpora in {folder}")
     return folder
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the command in this process, which saves importing TensorFlow each time."""
+
+    def run(*args):
+        out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+        with (
+            mock.patch.object(sys, "argv", ["keras-transformer", *map(str, args)]),
+            mock.patch.object(warnings, "formatwarning"),
+            contextlib.redirect_stdout(out),
+            contextlib.redirect_stderr(err),
+            pytest.raises(SystemExit) as ending,
+        ):
+            main()
+        code = ending.value.code
+        error, code = (code, 1) if isinstance(code, str) else ("", code)
+        out, err = (stream.buffer.getvalue().decode() for stream in (out, err))
+        return SimpleNamespace(code=code, out=out, err=err, error=error)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def number_pairs():
+    return [(in_english(n), in_chinese(n)) for n in range(1000)]
+
+
+@pytest.fixture(scope="session")
+def tokenizer(number_pairs):
+    return kt.Tokenizer.learn(number_pairs, vocab_size=380)
+
+
+@pytest.fixture(scope="session")
+def trained(cli, number_pairs, tmp_path_factory):
+    """A real run of `train` on the numbers below 1,000."""
+    folder = tmp_path_factory.mktemp("trained")
+    files = write_pairs(folder, number_pairs)
+    args = ["train", *files, "--out", folder / "run", *QUICK, "--steps", 1200, "--simplify"]
+    result = cli(*args)
+    assert result.code == 0, result
+    run = folder / "run"
+    return SimpleNamespace(run=run, export=run / "export/1", files=files, args=args, result=result)
+
+
+@pytest.fixture(scope="session")
+def loaded(trained):
+    return kt.load(trained.run)
+
+
+@pytest.fixture(scope="session")
+def live(trained):
+    return kt.load(trained.run).live

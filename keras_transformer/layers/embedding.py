@@ -48,6 +48,8 @@ class PositionalEmbedding(keras.layers.Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        if isinstance(positions, dict):  # A layer, as a saved model holds it.
+            positions = keras.layers.deserialize(positions)
         self.vocab_size = vocab_size
         self.d_model = d_model
         self.positions = positions

@@ -2,8 +2,8 @@
 import dataclasses
 
 import pytest
-from browser import chromium, page  # noqa: F401
 
+from browser import chromium, page  # noqa: F401
 from keras_transformer.plots import viewer_html
 
 

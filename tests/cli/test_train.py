@@ -1,0 +1,105 @@
+import csv
+import json
+import re
+import shlex
+
+import pytest
+
+import keras_transformer as kt
+from helpers import QUICK, write_pairs
+
+
+def test_a_run_reports_what_it_did_and_its_next_command_works(trained, cli):
+    out, err = trained.result.out, trained.result.err
+    assert re.search(r"Held out \d+ pairs", err)
+    assert re.search(r"step 1,200/1,200  loss [\d.]+  [\d,]+ tokens/s  0:00:00 left", err)
+    assert float(re.search(r"Validation BLEU, beam 4: ([\d.]+)", out)[1]) > 95
+    source, reference = re.search(r"source +(.*)\n +reference (.*)", out).groups()
+    program, *args = shlex.split(out.splitlines()[-1])
+    assert (program, args[-1]) == ("keras-transformer", source)
+    assert cli(*args).out == f"{reference}\n"
+
+
+def test_a_run_keeps_its_history_and_few_checkpoints(trained, loaded):
+    rows = list(csv.DictReader((trained.run / "history.csv").read_text().splitlines()))
+    validated = [row for row in rows if row["valid_bleu"]]
+    assert [row["step"] for row in validated] == ["400", "800", "1200"]
+    assert float(rows[-1]["loss"]) < float(rows[0]["loss"]) / 3
+    assert loaded.provenance["valid_bleu"] >= max(float(row["valid_bleu"]) for row in validated)
+    assert (trained.run / "curves.png").read_bytes().startswith(b"\x89PNG")
+    kept = sorted(int(path.stem[5:]) for path in (trained.run / "checkpoints").iterdir())
+    assert kept == [400, 800, 1000, 1200]
+
+
+def test_twenty_pairs_are_enough(cli, number_pairs, tmp_path):
+    pairs = number_pairs[5::50]
+    result = cli("train", *write_pairs(tmp_path, pairs), "--out", tmp_path / "run", *QUICK)
+    assert result.code == 0
+    assert "too small to hold out" in result.err
+    sources, targets = zip(*pairs, strict=True)
+    assert kt.load(tmp_path / "run").translate(sources) == list(targets)
+
+
+def test_minutes_become_stored_steps(cli, trained, tmp_path):
+    result = cli("train", *trained.files, "--out", tmp_path, *QUICK, "--minutes", 0.01)
+    assert result.code == 0
+    assert json.loads((tmp_path / "run.json").read_text())["plan"]["steps"] == 20
+
+
+def test_fine_tuning_reports_what_was_learned_and_what_was_forgotten(
+    cli, trained, loaded, number_pairs, tmp_path
+):
+    files = write_pairs(tmp_path, [(en, zh.replace("百", "十")) for en, zh in number_pairs])
+    old = [word for path in trained.files for word in ("--also-score", path)]
+    result = cli(
+        "train", *files, "--out", tmp_path / "run", "--init", trained.run, *old, "--steps", 150
+    )
+    assert result.code == 0, result
+    scores = re.findall(r"([\d.]+) before, ([\d.]+) after", result.out)
+    (new_before, new_after), (old_before, old_after) = (map(float, pair) for pair in scores)
+    assert new_after > new_before + 10
+    assert old_after < old_before - 10
+    tuned = kt.load(tmp_path / "run")
+    assert tuned.tokenizer.proto == loaded.tokenizer.proto
+    assert tuned.settings.simplified
+    assert tuned.provenance["parent"]["provenance"] == loaded.provenance
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--d-model", 30], "divisible"),
+        (["--vocab-size", 100], "too small"),
+        (["--preset", "huge"], "tiny, small, base, big"),
+        (["--epochs", 1, "--steps", 5], "one budget"),
+        (["--minutes", "nan"], "--minutes must be above 0"),
+        (["--steps", 0], "--steps must be above 0"),
+        (["--dropout-rate", 1.5], "below 1"),
+        (["--valid", "missing.tsv"], "missing.tsv"),
+        (["--init", "nowhere"], "nowhere is not a folder"),
+        (["--init", "nowhere", "--dff", 8], "Leave out --dff"),
+    ],
+)
+def test_bad_settings_stop_before_anything_is_written(cli, trained, tmp_path, flags, message):
+    result = cli("train", *trained.files, "--out", tmp_path / "run", *flags)
+    assert message in result.error
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(("text", "words"), [("", ["b.zh"]), ("一\n", ["a.en", "b.zh", "2", "1"])])
+def test_bad_files_are_named(cli, tmp_path, text, words):
+    (tmp_path / "a.en").write_text("one\ntwo\n")
+    (tmp_path / "b.zh").write_text(text)
+    result = cli("train", tmp_path / "a.en", tmp_path / "b.zh", "--out", tmp_path / "run")
+    assert all(word in result.error for word in words)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("out", [".", "thesis.txt"])
+def test_an_out_that_holds_something_else_is_left_alone(cli, trained, tmp_path, out):
+    (tmp_path / "thesis.txt").write_text("mine")
+    for args in (["train", *trained.files], ["export", trained.run]):
+        assert "new or empty folder" in cli(*args, "--out", tmp_path / out).error
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [
+        ("thesis.txt", "mine")
+    ]

@@ -1,0 +1,148 @@
+"""However a run is stopped, the same command finishes it with the same weights."""
+
+import contextlib
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+
+import keras_transformer as kt
+from helpers import QUICK, command_line, run_command, write_pairs
+from keras_transformer.saving.run_folder import RunFolder
+from keras_transformer.training.keeper import Keeper
+
+
+def assert_same_weights(one, other):
+    weights = (kt.load(run).model.get_weights() for run in (one, other))
+    for found, expected in zip(*weights, strict=True):
+        np.testing.assert_array_equal(found, expected)
+
+
+def with_out(trained, out):
+    return [out if arg == trained.run else arg for arg in trained.args]
+
+
+@contextlib.contextmanager
+def training(args, run, past_step):
+    """A `train` process that has saved a checkpoint after `past_step`."""
+    with subprocess.Popen(command_line(*args), stderr=subprocess.PIPE, text=True) as process:
+        try:
+            deadline = time.monotonic() + 300
+            while max(RunFolder(run).checkpoints.steps(), default=0) <= past_step:
+                assert process.poll() is None, process.stderr.read()
+                assert time.monotonic() < deadline
+                time.sleep(0.01)
+            yield process
+        finally:
+            process.kill()
+
+
+def test_a_run_survives_every_kind_of_stop(cli, trained, tmp_path):
+    args = [*with_out(trained, tmp_path), "--checkpoint-every", 70]
+    checkpoints = RunFolder(tmp_path).checkpoints
+
+    with training(args, tmp_path, 100) as process:
+        process.send_signal(signal.SIGSTOP)
+        assert "Another process is training" in cli(*args).error
+        process.send_signal(signal.SIGKILL)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        with training(args, tmp_path, checkpoints.steps()[-1] + 200) as process:
+            process.send_signal(number)
+            assert process.wait(60) == 128 + number
+            assert f"saved at step {checkpoints.steps()[-1]:,}" in process.stderr.read()
+
+    before = checkpoints.steps()
+    no_room = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))  # noqa: E731
+    done = run_command(*args, preexec_fn=no_room, text=True)
+    assert done.returncode == 1
+    assert done.stderr.endswith("Free some space, then run the same command again.\n")
+    assert checkpoints.steps() == before
+
+    # Until it has an export, a run stands for its last good checkpoint.
+    assert kt.load(tmp_path).provenance["step"] == before[-1]
+    newest = sorted(checkpoints.folder.iterdir())[-1]
+    data = bytearray(newest.read_bytes())
+    data[20_000] ^= 1
+    newest.write_bytes(data)
+    with pytest.warns(UserWarning, match=f"damaged checkpoint .*{newest.name}"):
+        assert f"Resuming from step {before[-2]:,}" in cli(*args).err
+
+    assert_same_weights(tmp_path, trained.run)
+    assert (tmp_path / "history.csv").read_text() == (trained.run / "history.csv").read_text()
+
+
+@pytest.mark.slow
+def test_twenty_kills_at_seeded_moments(trained, tmp_path):
+    args, chance = [*with_out(trained, tmp_path), "--checkpoint-every", 1], random.Random(0)
+    run = RunFolder(tmp_path)
+
+    def kill_soon_after(happened, within):
+        with subprocess.Popen(command_line(*args), stderr=subprocess.DEVNULL) as process:
+            while not happened():
+                assert process.poll() is None
+                time.sleep(0.002)
+            time.sleep(chance.uniform(0, within))
+            process.kill()
+        assert process.returncode == -signal.SIGKILL
+
+    def past(step):
+        return lambda: max(run.checkpoints.steps(), default=0) >= step
+
+    kill_soon_after(lambda: True, 3)  # While it starts.
+    kill_soon_after(lambda: run.started, 0.01)
+    for step in sorted([399, 799, *chance.sample(range(1, 1100), 14)]):  # Two are in validation.
+        kill_soon_after(past(step), 0.3)
+    kill_soon_after(past(1200), 0.1)  # While it chooses the best weights.
+    kill_soon_after(run.exports.exists, 0.3)  # While it exports.
+    assert run_command(*args).returncode == 0
+    assert_same_weights(tmp_path, trained.run)
+    assert [path.name for path in run.exports.iterdir()] == ["1"]
+
+
+def test_a_finished_run_is_not_trained_or_exported_again(cli, trained):
+    result = cli(*trained.args)
+    assert (result.code, result.out) == (0, trained.result.out)
+    assert [path.name for path in (trained.run / "export").iterdir()] == ["1"]
+
+
+def test_changes_are_refused_by_name(cli, trained, number_pairs, tmp_path):
+    error = cli(*trained.args, "--seed", 7, "--dff", 8).error
+    assert "--dff was 64 and is now 8; --seed was 0 and is now 7" in error
+    files = write_pairs(tmp_path, [*number_pairs, ("a dozen", "一打")])
+    assert "pairs have changed" in cli("train", *files, *trained.args[3:]).error
+
+
+def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(
+    cli, trained, tmp_path, monkeypatch
+):
+    def spoil(self, batch, logs=None):
+        if self.step == 25:
+            self.model.weights[3].assign(self.model.weights[3] * np.nan)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Keeper, "on_train_batch_begin", spoil, raising=False)
+        args = ["train", *trained.files, *QUICK, "--checkpoint-every", 10]
+        error = cli(*args, "--out", tmp_path / "a").error
+    assert "not finite at step 26" in error
+    assert f"--init {tmp_path / 'a'} to go on from step 20" in error
+    more = ["--init", tmp_path / "a", "--steps", 5, "--out", tmp_path / "b"]
+    assert cli("train", *trained.files, *more).code == 0
+
+
+def test_the_average_is_exported_only_if_it_is_better(trained, tmp_path, monkeypatch):
+    from keras_transformer.training import validation
+
+    run = RunFolder(shutil.copytree(trained.run, tmp_path / "run"))
+    translator, steps = run.last_translator(), [400, 800, 1200]
+    rows = [{"step": s, "valid_loss": 1, "valid_bleu": 30 + (s == 800)} for s in steps]
+    singles = [next(iter(run.checkpoints.read(step).weights.values())) for step in steps]
+    for bleu, winners, weights in ((32, steps, np.mean(singles, axis=0)), (29, [800], singles[1])):
+        monkeypatch.setattr(validation, "validate", lambda *_, b=bleu: rows[0] | {"valid_bleu": b})
+        assert validation.load_best(translator, [], run.checkpoints, rows)["steps"] == winners
+        np.testing.assert_array_equal(translator.model.weights[0], weights)

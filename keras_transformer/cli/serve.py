@@ -1,0 +1,49 @@
+"""The `serve` command."""
+
+import logging
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from keras_transformer.cli.options import Model
+from keras_transformer.errors import InputError
+from keras_transformer.serving.listening import is_loopback, listen
+from keras_transformer.startup import import_tensorflow
+
+
+def serve(
+    model: Model,
+    name: Annotated[str, typer.Option(help="The NAME in /v1/models/NAME.")] = "translator",
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8501,
+) -> None:
+    """Serve a model over HTTP: TensorFlow Serving's REST API, /translate, and a page."""
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise InputError(
+            f"The name {name!r} does not suit a URL. Use letters, digits, '_', '.' and '-'."
+        )
+    with listen(host, port) as listener:
+        log = _start_log()
+        if not is_loopback(listener):
+            log.warning(
+                "Warning: there is no authentication, so anyone who can reach %s can use the "
+                "model. Put a proxy that checks callers in front of it.",
+                host,
+            )
+        import_tensorflow()
+        from keras_transformer.serving.server import run
+        from keras_transformer.serving.versions import Versions
+
+        run(name, Versions(Path(model).expanduser()), listener)
+
+
+def _start_log() -> logging.Logger:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    for name in ("uvicorn", "keras_transformer.serving"):
+        log = logging.getLogger(name)
+        log.handlers, log.propagate = [handler], False
+        log.setLevel(logging.INFO)
+    return log

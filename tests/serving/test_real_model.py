@@ -63,8 +63,9 @@ def test_a_server_from_start_to_sigterm(trained, loaded, client_for, tmp_path):
                     done.set()
                 list(asking)
 
+            so_far = client.metric("batch_sentences_sum")
             last = client.start(*texts * 20)
-            client.wait_for("open_sentences", len(texts) * 20, seconds=120)
+            client.wait_for("batch_sentences_sum", so_far + len(texts) * 20, seconds=120)
             process.send_signal(signal.SIGTERM)
             assert client.finish(last) == wanted * 20
             log = process.communicate(timeout=60)[1]

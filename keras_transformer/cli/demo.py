@@ -34,10 +34,10 @@ def demo(
         batch_tokens=1024,
         steps=1600,
     )
-    exported = Run(Data(corpus, train, valid), out, options, parent=None).train()
+    exported = Run(Data(corpus, train, valid), out, options).train()
 
     print(f"\nExported to {exported}. Loaded back, it translates numbers that it never saw:\n")
-    answers = kt.load(exported).translate(english for english, _ in test)
+    answers = kt.load(out).translate(english for english, _ in test)
     results = sorted(zip(test, answers, strict=True), key=lambda result: len(result[0][0]))
     for (english, chinese), answer in results[:: len(results) // 6]:
         print(f"  {english}\n    {answer}{'' if answer == chinese else f'  (wrong: {chinese})'}")

@@ -13,6 +13,10 @@ def export(
         str, typer.Argument(metavar="MODEL", help="A run folder or an earlier export.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets the next numbered version.")],
+    format: Annotated[str, typer.Option(help="savedmodel or ctranslate2.")] = "savedmodel",
+    quantization: Annotated[
+        str, typer.Option(help="float32 or, for ctranslate2, int8.")
+    ] = "float32",
 ) -> None:
-    """Write a model as a SavedModel that turns text into text."""
-    print(kt.export(kt.load(model), out))
+    """Write a model as a SavedModel that turns text into text, or for CTranslate2."""
+    print(kt.export(kt.load(model), out, format, quantization))

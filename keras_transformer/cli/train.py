@@ -1,7 +1,6 @@
 """The `train` command."""
 
 import shlex
-from collections.abc import Sequence
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -18,11 +17,12 @@ from keras_transformer.cli.corpus import (
     SourceLang,
     TargetLang,
 )
-from keras_transformer.corpus import MAX_UNPACKED_MB, Pair, read_corpus
+from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus
 from keras_transformer.corpus.report import printable
 from keras_transformer.startup import import_tensorflow
 
 if TYPE_CHECKING:
+    from keras_transformer.training.data import Data
     from keras_transformer.translation.front import Front
 
 
@@ -76,6 +76,13 @@ def train(
     dropout_rate: Annotated[float | None, _recipe("From 0 to below 1.")] = None,
     learning_rate: Annotated[float | None, _recipe("The schedule's highest rate.")] = None,
     batch_tokens: Annotated[int | None, _recipe("Tokens in a batch, on each side.")] = None,
+    accumulate: Annotated[
+        int | None, _recipe("Run each batch in this many pieces, to save memory.")
+    ] = None,
+    precision: Annotated[str | None, _recipe("float32, mixed_bfloat16 or mixed_float16.")] = None,
+    worker_timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", min=1, help="With TF_CONFIG, wait so long for all.")
+    ] = 120,
     seed: Annotated[int, _recipe("For the weights, the order of pairs and dropout.")] = 0,
     source_lang: SourceLang = None,
     target_lang: TargetLang = None,
@@ -98,30 +105,40 @@ def train(
     other_corpus = read(*also_score, split="test") if also_score else None
 
     import_tensorflow()
+    from keras_transformer.training.cluster import Cluster
     from keras_transformer.training.data import prepare
-    from keras_transformer.training.options import Options
+    from keras_transformer.training.devices import choose_strategy
+    from keras_transformer.training.options import Options, make_request
     from keras_transformer.training.run import Run
     from keras_transformer.training.tensorboard import tensorboard_logger
 
     options = Options(**{field.name: context.params[field.name] for field in fields(Options)})
-    parent = kt.load(init) if init else None
     on_row = tensorboard_logger(out / "tensorboard") if tensorboard else None
-    data = prepare(corpus, valid_corpus, simplify or bool(parent and parent.settings.simplified))
-    exported = Run(data, out, options, parent).train(checkpoint_every, on_row)
+    request = make_request(options, corpus, corpus, valid_corpus or ())
+    with Cluster(request, worker_timeout) as cluster:
+        strategy = choose_strategy(cluster)
+        parent = kt.load(init) if init else None
+        data = prepare(
+            corpus, valid_corpus, simplify or bool(parent and parent.settings.simplified)
+        )
+        exported = Run(data, out, options, cluster, strategy, parent).train(
+            checkpoint_every, on_row
+        )
+        if exported:
+            _report(exported, data, parent, other_corpus)
+            suggest_translating(out, (data.valid or data.train)[0][0])
 
+
+def _report(exported: Path, data: "Data", parent: "Front | None", other: Corpus | None) -> None:
     translator = kt.load(exported)
     print(f"\nExported to {exported}")
-    for name, pairs in (("Validation", data.valid), (" ".join(also_score or ()), other_corpus)):
+    for name, pairs in (("Validation", data.valid), (other and other.name, other)):
         if pairs:
             before = f"{kt.evaluate(parent, pairs).bleu:.1f} before, " if parent else ""
             after = f"{kt.evaluate(translator, pairs).bleu:.1f}{' after' if parent else ''}"
             print(f"{name} BLEU, beam {translator.settings.beam}: {before}{after}")
     print("\nValidation samples:" if data.valid else "\nSamples, from the training pairs:")
-    show_samples(translator, data.valid or data.train)
-    suggest_translating(out, (data.valid or data.train)[0][0])
-
-
-def show_samples(translator: "Front", pairs: Sequence[Pair]) -> None:
+    pairs = data.valid or data.train
     samples = pairs[:: -(-len(pairs) // 3)]
     found = translator.alternatives(source for source, _ in samples)
     for (source, target), (best,) in zip(samples, found, strict=True):

@@ -6,6 +6,7 @@ import keras
 
 from keras_transformer.layers.common import Shape, Tensor, serializable
 from keras_transformer.layers.dropout import Dropout
+from keras_transformer.layers.norm import LayerNorm
 
 
 @serializable
@@ -23,9 +24,7 @@ class AddAndNorm(keras.layers.Layer):
         self.supports_masking = True
         self.norm_first = norm_first
         self.dropout = Dropout(dropout_rate, dtype=self.dtype_policy.name, name="dropout")
-        self.norm = keras.layers.LayerNormalization(
-            epsilon=epsilon, dtype=self.dtype_policy.name, name="norm"
-        )
+        self.norm = LayerNorm(epsilon=epsilon, dtype=self.dtype_policy.name, name="norm")
 
     def build(self, x_shape: Shape) -> None:
         self.norm.build(x_shape)

@@ -6,11 +6,16 @@ import keras
 import tensorflow as tf
 from keras import ops
 
+from keras_transformer.errors import InputError
 from keras_transformer.layers.common import Tensor
+from keras_transformer.models.distribution import DistributedModel
 
 
-class SequenceModel(keras.Model):
-    """A `keras.Model` that counts tokens, not rows, so a batch weighs as much as it holds."""
+class SequenceModel(DistributedModel):
+    """A `keras.Model` in which every token of a batch weighs the same, however the batch is split.
+
+    So several replicas, or several pieces one after another, give the update of one large batch.
+    """
 
     def __init__(self, pad_id: int = 0, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -20,33 +25,82 @@ class SequenceModel(keras.Model):
         """Which target positions are not padding. -> (batch, target_len)."""
         if segments:
             return segments[1] > 0
-        # The first is the start mark, even in a model that uses the padding id for that.
+        # A sentence opens with the start mark, even in a model that uses the padding id for that.
+        has_sentence = ops.any(ops.not_equal(source_ids, self.pad_id), axis=1, keepdims=True)
         first = ops.arange(ops.shape(target_ids)[1]) == 0
-        return ops.not_equal(target_ids, self.pad_id) | first
+        return ops.not_equal(target_ids, self.pad_id) | (first & has_sentence)
 
     def compute_mask(self, inputs: tuple[Tensor, ...], previous_mask: Any = None) -> Tensor:
         """The logits carry this mask, so that Keras's own losses and metrics skip padding."""
         return self.real_targets(*inputs)
 
+    def compile(self, *args: Any, accumulate: int = 1, **kwargs: Any) -> None:
+        """As in Keras. `accumulate` runs each batch in that many pieces, to save memory."""
+        if accumulate < 1:
+            raise InputError(f"accumulate must be at least 1, not {accumulate}.")
+        self.accumulate = accumulate
+        super().compile(*args, **kwargs)
+
+    def get_compile_config(self) -> dict[str, Any]:
+        config = super().get_compile_config()
+        return config and {**config, "accumulate": self.accumulate}
+
     def train_step(self, data: Any) -> dict[str, Tensor]:
-        with tf.GradientTape() as tape:
-            loss = self.optimizer.scale_loss(self._measure(data, training=True))
-        gradients = tape.gradient(loss, self.trainable_weights)
-        dense = [None if g is None else tf.convert_to_tensor(g) for g in gradients]
-        self.optimizer.apply(dense, self.trainable_weights)
+        batch = keras.utils.unpack_x_y_sample_weight(data)
+        replica = tf.distribute.get_replica_context()
+        all_tokens = replica.all_reduce("sum", self._count_tokens(batch))
+        find = self._gradients if self.accumulate == 1 else self._accumulated_gradients
+        self.optimizer.apply(self.on_replica(find)(batch, all_tokens), self.trainable_weights)
         return self.get_metrics_result()
 
     def test_step(self, data: Any) -> dict[str, Tensor]:
-        self._measure(data, training=False)
+        self._measure(keras.utils.unpack_x_y_sample_weight(data), training=False)
         return self.get_metrics_result()
 
-    def _measure(self, data: Any, training: bool) -> Tensor:
-        """Run the model, update the metrics, and return the loss."""
-        inputs, labels, weights = keras.utils.unpack_x_y_sample_weight(data)
+    def _count_tokens(self, batch: tuple) -> Tensor:
+        return ops.sum(ops.cast(ops.not_equal(batch[1], self.pad_id), "float32"))
+
+    def _measure(self, batch: tuple, training: bool) -> Tensor:
+        """Run the model, update the metrics, and return the mean loss of a token."""
+        inputs, labels, weights = batch
         logits = self(inputs, training=training)
-        loss = self.compute_loss(inputs, labels, logits, weights, training)
-        tokens = ops.sum(ops.cast(ops.not_equal(labels, self.pad_id), "float32"))
+        # Keras's losses divide by the number of replicas, as if all had as many tokens.
+        loss = self.replicas * self.compute_loss(inputs, labels, logits, weights, training)
         tracker = next(metric for metric in self.metrics if metric.name == "loss")
-        tracker.update_state(loss, sample_weight=tokens)
+        tracker.update_state(loss, sample_weight=self._count_tokens(batch))
         self.compute_metrics(inputs, labels, logits, weights)
         return loss
+
+    def _gradients(self, batch: tuple, all_tokens: Tensor) -> list[Tensor]:
+        """This part's share of the whole batch's gradients. The optimiser sums over replicas."""
+        share = self._count_tokens(batch) / ops.maximum(all_tokens, 1)
+        with tf.GradientTape() as tape:
+            loss = self.optimizer.scale_loss(share * self._measure(batch, training=True))
+        gradients = tape.gradient(loss, self.trainable_weights, unconnected_gradients="zero")
+        return [
+            tf.convert_to_tensor(gradient) for gradient in gradients
+        ]  # An embedding's is sparse.
+
+    def _accumulated_gradients(self, batch: tuple, all_tokens: Tensor) -> list[Tensor]:
+        (source_ids, target_ids, *segments), labels, weights = batch
+        height = (tf.shape(labels)[0] - 1) // self.accumulate + 1
+
+        def in_pieces(x: Tensor, filler: int) -> Tensor:
+            """(rows, ...) -> (pieces, height, ...), with rows of padding to make them equal."""
+            missing = [[0, self.accumulate * height - tf.shape(x)[0]]] + [[0, 0]] * (x.ndim - 1)
+            x = tf.pad(x, missing, constant_values=filler)
+            return tf.reshape(x, [self.accumulate, height, *ops.shape(x)[1:]])
+
+        ids = [in_pieces(x, self.pad_id) for x in (source_ids, target_ids, labels)]
+        inputs = (*ids[:2], *(in_pieces(x, 0) for x in segments))
+        pieces = (inputs, ids[2], None if weights is None else in_pieces(weights, 0))
+
+        def add(index: Tensor, sums: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+            piece = tf.nest.map_structure(lambda x: None if x is None else x[index], pieces)
+            gradients = self._gradients(piece, all_tokens)
+            return index + 1, [a + b for a, b in zip(sums, gradients, strict=True)]
+
+        zeros = [tf.zeros(weight.shape, weight.dtype) for weight in self.trainable_weights]
+        return tf.while_loop(
+            lambda index, _: index < self.accumulate, add, (0, zeros), parallel_iterations=1
+        )[1]

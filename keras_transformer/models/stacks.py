@@ -11,6 +11,7 @@ from keras_transformer.layers import DecoderLayer, EncoderLayer, PositionalEmbed
 from keras_transformer.layers.cache import KeyValues, append
 from keras_transformer.layers.common import Shape, Tensor, serializable
 from keras_transformer.layers.dropout import Dropout
+from keras_transformer.layers.norm import LayerNorm
 
 
 class Stack(keras.layers.Layer):
@@ -73,7 +74,7 @@ class Stack(keras.layers.Layer):
         }
         # Pre-norm layers never normalise their sum, so the stack does it once at the end.
         self.final_norm = (
-            keras.layers.LayerNormalization(epsilon=epsilon, dtype=dtype, name="final_norm")
+            LayerNorm(epsilon=epsilon, dtype=dtype, name="final_norm")
             if norm_first
             else keras.layers.Identity(dtype=dtype, name="final_norm")
         )

@@ -64,7 +64,9 @@ class RunFolder:
     def read_settings(self) -> dict[str, Any]:
         return read_settings(self.path / "run.json", FORMAT_VERSION)
 
-    def write_settings(self, settings: dict[str, Any]) -> None:
+    def start(self, settings: dict[str, Any]) -> None:
+        if self.started:
+            raise InputError(f"Another process has just begun a run in {self.path}.")
         write_settings(self.path / "run.json", FORMAT_VERSION, settings)
 
     def read_tokenizer(self) -> Tokenizer | None:

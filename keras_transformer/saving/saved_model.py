@@ -1,8 +1,7 @@
 """Exporting a translator as a SavedModel, and loading one back."""
 
+import errno
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -16,7 +15,8 @@ import tensorflow as tf
 from keras_transformer import __version__
 from keras_transformer.errors import InputError
 from keras_transformer.layers.common import Tensor
-from keras_transformer.saving.files import UNFINISHED, flush_to_disk, read_settings, write_settings
+from keras_transformer.saving.files import read_settings, write_settings
+from keras_transformer.saving.warmup import write_warmup
 from keras_transformer.saving.weights import describe, rebuild, set_weights, weight_names
 from keras_transformer.text import Tokenizer
 from keras_transformer.translation import Translator
@@ -27,60 +27,32 @@ EXTRAS = "assets.extra"  # The folder that TensorFlow sets aside for other progr
 SETTINGS = f"{EXTRAS}/keras_transformer.json"
 
 
-def versions(folder: Path) -> dict[int, Path]:
-    """The numbered subfolders, lowest first."""
-    children = folder.iterdir() if folder.is_dir() else ()
-    numbered = {int(p.name): p for p in children if p.name.isdecimal() and p.is_dir()}
-    return dict(sorted(numbered.items()))
-
-
-def check_export_folder(folder: Path) -> None:
-    """An export only ever joins other numbered versions."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Choose a new or empty folder.")
-    children = folder.iterdir() if folder.is_dir() else ()
-    others = sorted(
-        p.name
-        for p in children
-        if not (p.name.isdecimal() and p.is_dir()) and p.name[0] != "." and p.name != "README.md"
-    )
-    if others:
-        raise InputError(
-            f"{folder} holds something other than numbered exports ({others[0]}). "
-            "Choose a new or empty folder."
-        )
-
-
-def export(translator: "Translator | LoadedTranslator", folder: str | os.PathLike) -> Path:
-    """Write the next numbered version in `folder`, and return its path."""
-    folder = Path(folder).expanduser()
-    check_export_folder(folder)
+def write_saved_model(translator: "Translator | LoadedTranslator", folder: Path) -> None:
     live = translator.live if isinstance(translator, LoadedTranslator) else translator
-    folder.mkdir(parents=True, exist_ok=True)
-    # A server may be watching the folder, so the version gets its number only when it is whole.
-    scratch = Path(tempfile.mkdtemp(UNFINISHED, ".", folder))
     try:
-        _write(live, scratch / "export", translator.provenance)
-        for path in scratch.rglob("*"):
-            flush_to_disk(path)
-        return (scratch / "export").rename(folder / str(max(versions(folder), default=0) + 1))
-    except tf.errors.ResourceExhaustedError as error:
-        raise OSError(f"Could not write to {folder}: {error.message}") from None
-    finally:
-        shutil.rmtree(scratch)
+        _write(live, folder, translator.provenance)
+    except tf.errors.ResourceExhaustedError:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder)) from None
 
 
-def _write(translator: Translator, folder: Path, provenance: dict[str, Any]) -> None:
-    tf.saved_model.save(translator, str(folder), {"serving_default": translator.serve})
-    (folder / EXTRAS).mkdir()
+def write_tokenizers(translator: "Translator | LoadedTranslator", folder: Path) -> list[str]:
+    """One SentencePiece file, or two if the target has its own. Returns their names."""
     tokenizers = dict.fromkeys([translator.tokenizer, translator.target_tokenizer])
     names = ["tokenizer.model", "target_tokenizer.model"][: len(tokenizers)]
     for name, tokenizer in zip(names, tokenizers, strict=True):
-        (folder / EXTRAS / name).write_bytes(tokenizer.proto)
+        (folder / name).write_bytes(tokenizer.proto)
+    return names
+
+
+def _write(translator: Translator, folder: Path, provenance: dict[str, Any]) -> None:
+    signatures = {"serving_default": translator.serve, "compiled": translator.serve_compiled}
+    tf.saved_model.save(translator, str(folder), signatures)
+    (folder / EXTRAS).mkdir()
+    write_warmup(folder / EXTRAS)
     settings = {
         "written_by": f"keras_transformer {__version__}",
         "model": describe(translator.model),
-        "tokenizers": names,
+        "tokenizers": write_tokenizers(translator, folder / EXTRAS),
         "translator": asdict(translator.settings),
         "provenance": provenance,
         "weights": weight_names(translator.model),

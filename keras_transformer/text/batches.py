@@ -73,7 +73,7 @@ class Batches:
         batches = []
         for width in np.unique(self.layout.row_lengths):
             rows = random.permutation(np.flatnonzero(self.layout.row_lengths == width))
-            height = min(max(1, self.batch_tokens // width), len(rows))
+            height = min(max(1, self.batch_tokens // int(width)), len(rows))
             batches += [(height, some) for some in np.array_split(rows, -(-len(rows) // height))]
         return pair_in_slot, [batches[i] for i in random.permutation(len(batches))]
 
@@ -114,7 +114,13 @@ class Batches:
             *inputs, labels = tf.unstack(tf.ensure_shape(arrays, (5, None, None)))
             return tuple(inputs if self.pack else inputs[:2]), labels
 
-        return numbers.map(tf.autograph.experimental.do_not_convert(batch)).prefetch(2)
+        # Under tf.distribute, every worker makes the same batch, and takes its own rows of it.
+        options = tf.data.Options()
+        options.experimental_distribute.auto_shard_policy = (
+            tf.data.experimental.AutoShardPolicy.DATA
+        )
+        dataset = numbers.map(tf.autograph.experimental.do_not_convert(batch))
+        return dataset.prefetch(2).with_options(options)
 
 
 def make_batches(

@@ -1,7 +1,9 @@
 """The callback that keeps a run's work: its history and its checkpoints."""
 
 import math
-from collections.abc import Callable
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import keras
@@ -26,7 +28,7 @@ class Keeper(keras.callbacks.Callback):
         plan: Plan,
         per_epoch: int,
         checkpoint_every: int,
-        validate: Callable[[], Row] | None,
+        validate: Callable[[], Row],
     ) -> None:
         super().__init__()
         self.set_model(model)
@@ -34,7 +36,8 @@ class Keeper(keras.callbacks.Callback):
         self.validate = validate
         self.history_steps, self.validation_steps = plan.history_steps(), plan.validation_steps()
         self.on_row: Callable[[Row], None] | None = None
-        self.stop_signal: int | None = None  # Set it to stop, with a checkpoint, after this step.
+        self.writes = True  # Of several workers, only the chief does.
+        self.stop_signal: int | None = None
         self.step = self.saved_step = 0
         self.history: list[Row] = []
         self.since_row: list[list[float]] = []  # Each step's loss and accuracy.
@@ -49,12 +52,33 @@ class Keeper(keras.callbacks.Callback):
             self.history = checkpoint.progress["history"]
             self.since_row = checkpoint.progress["since_row"]
 
+    @contextmanager
+    def stopping_gently(self) -> Iterator[None]:
+        """Ctrl-C or SIGTERM ends the program after this step is saved. A second, at once."""
+
+        def stop(number: int, frame: object) -> None:
+            self.stop_signal = number
+            signal.signal(number, signal.SIG_DFL)
+
+        before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+        if self.stop_signal:
+            say(f"Stopped and saved at step {self.saved_step:,}. Run the same command to go on.")
+            raise SystemExit(128 + self.stop_signal)
+
     def on_train_batch_end(self, batch: int, logs: Any = None) -> None:
         self.step += 1
         self.since_row.append([float(logs["loss"]), float(logs["accuracy"])])
         self.model.reset_metrics()  # So that the logs are each step's own, not running means.
         if not math.isfinite(self.since_row[-1][0]):
             raise self._diverged()
+        if not self.writes:
+            self.since_row = []
+            return
         validating = self.step in self.validation_steps
         saving = validating or self.stop_signal or self.step % self.checkpoint_every == 0
         weights = get_weights(self.model) if saving else {}
@@ -72,8 +96,8 @@ class Keeper(keras.callbacks.Callback):
         loss, accuracy = np.mean(self.since_row, axis=0).round(4).tolist()
         epoch = round(self.step / self.per_epoch, 2)
         row = {"step": self.step, "epoch": epoch, "loss": loss, "accuracy": accuracy}
-        if validating and self.validate:
-            row |= self.validate()
+        if validating and (scores := self.validate()):
+            row |= scores
             say(
                 f"Step {self.step:,}, epoch {epoch:.1f}: validation loss {row['valid_loss']:.3f}, "
                 f"BLEU {row['valid_bleu']:.1f}"

@@ -1,11 +1,14 @@
 """What a user may ask of a training run."""
 
 import math
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from keras_transformer.corpus import Corpus, Pair, fingerprint
 from keras_transformer.errors import InputError
 
+PRECISIONS = ("float32", "mixed_bfloat16", "mixed_float16")
 SIZES = ("num_layers", "d_model", "num_heads", "dff", "norm_first", "positions")
 
 
@@ -31,6 +34,8 @@ class Options:
     dropout_rate: float | None = None
     learning_rate: float | None = None
     batch_tokens: int | None = None
+    accumulate: int | None = None
+    precision: str | None = None
     minutes: float | None = None
     epochs: int | None = None
     steps: int | None = None
@@ -44,6 +49,10 @@ class Options:
                 raise InputError(f"{flag(field.name)} must be above 0, not {value}.")
         if not 0 <= self.seed < 2**31:
             raise InputError(f"--seed must be between 0 and {2**31 - 1}, not {self.seed}.")
+        if self.precision not in (None, *PRECISIONS):
+            raise InputError(
+                f"--precision is one of {', '.join(PRECISIONS)}; not {self.precision}."
+            )
         if len(budgets := self.given("minutes", "epochs", "steps")) > 1:
             raise InputError(f"Give one budget, not {' and '.join(map(flag, budgets))}.")
         if self.init and (sizes := self.given(*SIZES, "vocab_size")):
@@ -54,3 +63,38 @@ class Options:
 
     def given(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+
+def make_request(
+    options: Options, corpus: Corpus, train: Sequence[Pair], valid: Sequence[Pair]
+) -> dict[str, Any]:
+    """What was asked for, as JSON: a resumed run, or another worker, must ask for the same."""
+    return {
+        "options": asdict(options),
+        "languages": [corpus.source_lang, corpus.target_lang],
+        "training pairs": {"count": len(train), "sha256": fingerprint(train)},
+        "validation pairs": {"count": len(valid), "sha256": fingerprint(valid)},
+    }
+
+
+def differences(one: dict[str, Any], other: dict[str, Any], here: str, there: str) -> str:
+    """How two requests differ, in words."""
+
+    def both(first: Any, second: Any) -> str:
+        first, second = ("not given" if value is None else value for value in (first, second))
+        return f"{first} {here}, {second} {there}"
+
+    options = asdict(Options()) | one["options"]  # An older run had the defaults of newer options.
+    found = [
+        f"{flag(name)} ({both(options.get(name), value)})"
+        for name, value in other["options"].items()
+        if options.get(name) != value and name != "accumulate"  # That one only saves memory.
+    ]
+    if one["languages"] != other["languages"]:
+        directions = ("{} to {}".format(*request["languages"]) for request in (one, other))
+        found.append(f"the languages ({both(*directions)})")
+    for name in ("training pairs", "validation pairs"):
+        if one[name] != other[name]:
+            counts = both(one[name]["count"], other[name]["count"])
+            found.append(f"the text of the corpus's {name} ({counts})")
+    return "; ".join(found)

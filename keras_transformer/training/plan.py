@@ -10,6 +10,7 @@ from keras_transformer.models import Transformer
 from keras_transformer.saving.saved_model import LoadedTranslator
 from keras_transformer.saving.weights import describe
 from keras_transformer.text.batches import Batches
+from keras_transformer.training.devices import default_precision
 from keras_transformer.training.options import SIZES, Options
 from keras_transformer.training.recipes import PAPER_PRESETS, PEAK_RATE
 from keras_transformer.translation import Translator
@@ -24,6 +25,7 @@ class Plan:
     translator: dict[str, Any]  # See `Settings`.
     batch_tokens: int
     learning_rate: float | None
+    precision: str
     steps: int
 
     def validation_steps(self) -> set[int]:
@@ -39,7 +41,8 @@ class Plan:
 
 
 def batch_tokens(options: Options) -> int:
-    return options.batch_tokens or 2048
+    """The paper's batches hold about 25,000 tokens a side (section 5.1)."""
+    return options.batch_tokens or (25_000 if options.preset in PAPER_PRESETS else 2048)
 
 
 def make_plan(options: Options, corpus: Corpus, batches: Batches, parent: Parent | None) -> Plan:
@@ -62,6 +65,7 @@ def make_plan(options: Options, corpus: Corpus, batches: Batches, parent: Parent
         translator=_translator_settings(corpus, batches, parent),
         batch_tokens=batches.batch_tokens,
         learning_rate=learning_rate,
+        precision=options.precision or default_precision(),
         steps=steps or _default_steps(batches.per_epoch, fine_tuning=parent is not None),
     )
 

@@ -1,9 +1,8 @@
 """A whole run: from pairs to an export, in a folder that can always be resumed."""
 
-import signal
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -16,13 +15,15 @@ from keras_transformer.errors import InputError
 from keras_transformer.models.presets import find_preset
 from keras_transformer.saving import export
 from keras_transformer.saving.run_folder import RunFolder
-from keras_transformer.saving.saved_model import versions
+from keras_transformer.saving.versions import versions
 from keras_transformer.saving.weights import get_weights, rebuild, set_weights
 from keras_transformer.text.batches import MAX_TOKENS, Batches
 from keras_transformer.text.tokenizer import Tokenizer, suggest_vocab_size
+from keras_transformer.training.cluster import Cluster
 from keras_transformer.training.data import Data
+from keras_transformer.training.devices import default_accumulation
 from keras_transformer.training.keeper import Keeper
-from keras_transformer.training.options import Options, flag
+from keras_transformer.training.options import Options, differences, make_request
 from keras_transformer.training.plan import Parent, Plan, batch_tokens, make_plan
 from keras_transformer.training.progress import ProgressBar, say
 from keras_transformer.training.recipes import recipe
@@ -30,22 +31,25 @@ from keras_transformer.training.validation import Row, load_best, validate
 from keras_transformer.translation import Translator
 
 
-class Interrupted(SystemExit):
-    """A signal stopped the run, after a checkpoint. The exit status is the shell's for it."""
-
-
 class Run:
-    """Trains in `out`, or goes on from where an earlier process stopped there."""
+    """Trains in `out`, or goes on from where an earlier process stopped there.
 
-    def __init__(self, data: Data, out: Path, options: Options, parent: Parent | None) -> None:
+    Every worker of a `cluster` takes the same steps, but only the chief validates and writes.
+    """
+
+    def __init__(
+        self,
+        data: Data,
+        out: Path,
+        options: Options,
+        cluster: Cluster | None = None,
+        strategy: tf.distribute.Strategy | None = None,
+        parent: Parent | None = None,
+    ) -> None:
         self.data, self.options, self.parent = data, options, parent
+        self.cluster, self.strategy = cluster or Cluster(), strategy or tf.distribute.get_strategy()
         self.folder = RunFolder(out)
-        self.request = {
-            "options": asdict(options),
-            "languages": [data.corpus.source_lang, data.corpus.target_lang],
-            "training pairs": {"count": len(data.train), "sha256": fingerprint(data.train)},
-            "validation pairs": {"count": len(data.valid), "sha256": fingerprint(data.valid)},
-        }
+        self.request = make_request(options, data.corpus, data.train, data.valid)
         self.provenance = {
             "corpus": data.corpus.dataset,
             "corpus_sha256": fingerprint(data.corpus),
@@ -55,45 +59,50 @@ class Run:
 
     def train(
         self, checkpoint_every: int = 200, on_row: Callable[[Row], None] | None = None
-    ) -> Path:
-        """Returns the export's folder."""
-        self.folder.check_usable()
+    ) -> Path | None:
+        """Returns the export's folder, or None on a worker that is not the chief."""
+        chief, folder = self.cluster.is_chief, self.folder
+        lock = folder.locked() if chief else nullcontext()
+        if chief:
+            folder.check_usable()
         with ExitStack() as stack:
-            # A new folder is made only after all that bad input could break.
-            if self.folder.started:
-                stack.enter_context(self.folder.locked())
-                plan = self._resume()
-                if exports := versions(self.folder.exports):
-                    say(
-                        f"The run in {self.folder.path} is finished. --init trains it further."
-                    )
-                    return exports[max(exports)]
-                self._read_text(self.folder.read_tokenizer(), plan.batch_tokens)
+            if self.cluster.share(folder.started):
+                stack.enter_context(lock)
+                plan = self._stored_plan()
+                if exports := versions(folder.exports):
+                    say(f"The run in {folder.path} is finished. --init trains it further.")
+                    return exports[max(exports)] if chief else None
+                self._read_text(folder.read_tokenizer(), plan.batch_tokens)
             else:
-                plan = self._plan()
-                stack.enter_context(self.folder.locked())
-                if self.folder.started:
-                    raise InputError(f"Another process began a run in {self.folder.path} just now.")
-                settings = {"request": self.request, "provenance": self.provenance}
-                self.folder.write_settings({**settings, "plan": asdict(plan)})
-            self.folder.write_tokenizer(self.tokenizer)
-            return export(self._fit(plan, checkpoint_every, on_row), self.folder.exports)
+                plan = self._new_plan()  # The folder is made only once bad input has had its turn.
+                stack.enter_context(lock)
+                if chief:
+                    settings = {"request": self.request, "provenance": self.provenance}
+                    folder.start({**settings, "plan": asdict(plan)})
+            if chief:
+                folder.write_tokenizer(self.tokenizer)
+            translator = self._fit(plan, checkpoint_every, on_row)
+            return export(translator, folder.exports) if chief else None
 
-    def _resume(self) -> Plan:
+    def _stored_plan(self) -> Plan:
+        if not self.folder.started:
+            raise InputError(f"The chief has a run in {self.folder.path}. Share that folder.")
         settings = self.folder.read_settings()
-        if differences := _differences(settings["request"], self.request):
+        if found := differences(settings["request"], self.request, "then", "now"):
             raise InputError(
-                f"The run in {self.folder.path} began differently: {'; '.join(differences)}. "
+                f"The run in {self.folder.path} began differently: {found}. "
                 "Repeat its command to resume it, or use a new --out."
             )
         return Plan(**settings["plan"])
 
-    def _plan(self) -> Plan:
+    def _new_plan(self) -> Plan:
         began = time.monotonic()
         self._read_text(None, batch_tokens(self.options))
         plan = make_plan(self.options, self.data.corpus, self.batches, self.parent)
+        plan = Plan(**self.cluster.share(asdict(plan)))
         if self.options.minutes:
-            plan = replace(plan, steps=self._steps_until(began + 60 * self.options.minutes, plan))
+            steps = self._steps_until(began + 60 * self.options.minutes, plan)
+            plan = replace(plan, steps=self.cluster.share(steps))
         return plan
 
     def _read_text(self, tokenizer: Tokenizer | None, batch_tokens: int) -> None:
@@ -111,12 +120,18 @@ class Run:
         )
 
     def _compiled_model(self, plan: Plan) -> keras.Model:
-        keras.utils.set_random_seed(self.options.seed)
-        model = rebuild(plan.model)
-        if self.parent:
-            set_weights(model, get_weights(self.parent.model))
-        model.compile(**recipe(self.options.preset, plan.steps, learning_rate=plan.learning_rate))
-        model.optimizer.build(model.trainable_weights)
+        options, replicas = self.options, self.strategy.num_replicas_in_sync
+        inherited = self.parent and get_weights(self.parent.model)
+        keras.utils.set_random_seed(options.seed)
+        with self.strategy.scope():
+            model = rebuild(plan.model, plan.precision)
+            model.compile(
+                **recipe(options.preset, plan.steps, learning_rate=plan.learning_rate),
+                accumulate=options.accumulate or default_accumulation(plan.batch_tokens, replicas),
+            )
+            model.optimizer.build(model.trainable_weights)
+        if inherited:
+            set_weights(model, inherited)
         return model
 
     def _steps_until(self, deadline: float, plan: Plan) -> int:
@@ -127,7 +142,7 @@ class Run:
 
         def tick(batch: int, logs: Any) -> None:
             times.append(time.monotonic())
-            model.stop_training = len(times) > 4 and times[-1] - times[2] > 3
+            model.stop_training = self.cluster.share(len(times) > 4 and times[-1] - times[2] > 3)
 
         same_batch = self.batches.dataset(tf.data.Dataset.from_tensors(0).repeat(100))
         timer = keras.callbacks.LambdaCallback(on_train_batch_end=tick)
@@ -140,13 +155,22 @@ class Run:
         self, plan: Plan, checkpoint_every: int, on_row: Callable[[Row], None] | None
     ) -> Translator:
         model, batches, valid = self._compiled_model(plan), self.batches, self.data.valid
-        translator = Translator(model, self.tokenizer, **plan.translator)
-        judge = (lambda: validate(translator, valid)) if valid else None
+        # What is judged and exported is a plain copy: float32, on one device.
+        translator = Translator(rebuild(plan.model), self.tokenizer, **plan.translator)
+
+        def judge() -> Row:
+            set_weights(translator.model, get_weights(model))
+            return validate(translator, valid) if valid else {}
+
         keeper = Keeper(model, self.folder, plan, batches.per_epoch, checkpoint_every, judge)
-        keeper.on_row = on_row
+        keeper.on_row, keeper.writes = on_row, self.cluster.is_chief
         keeper.restore()
+        if self.cluster.share(keeper.step) != keeper.step:
+            raise InputError(f"The chief sees other checkpoints in {self.folder.path}. Share it.")
+        replicas = self.strategy.num_replicas_in_sync
         say(
-            f"The model has {model.count_params():,} parameters. The budget is {plan.steps:,} "
+            f"The model has {model.count_params():,} parameters"
+            f"{f', on {replicas} devices' if replicas > 1 else ''}. The budget is {plan.steps:,} "
             f"steps, or {plan.steps / batches.per_epoch:,.1f} epochs."
         )
         if keeper.step:
@@ -154,50 +178,15 @@ class Run:
         if keeper.step < plan.steps:
             tokens = batches.lengths.sum() / batches.per_epoch
             dataset = batches.dataset(tf.data.Dataset.range(keeper.step, plan.steps))
-            with _stopping_gently(keeper), ProgressBar(keeper.step, plan.steps, tokens) as bar:
+            # One worker cannot stop gently: the others would wait for it in their next step.
+            signals = keeper.stopping_gently() if self.cluster.alone else nullcontext()
+            with signals, ProgressBar(keeper.step, plan.steps, tokens) as bar:
                 model.fit(dataset, callbacks=[bar, keeper], shuffle=False, verbose=0)
-        if keeper.stop_signal:
-            say(f"Stopped and saved at step {keeper.step:,}. Run the same command to go on.")
-            raise Interrupted(128 + keeper.stop_signal)
-        self.folder.write_history(keeper.history)
-        best = {"steps": [plan.steps]}
-        if valid:
-            best = load_best(translator, valid, self.folder.checkpoints, keeper.history)
-        translator.provenance.update(self.provenance, **best)
+        if self.cluster.is_chief:
+            self.folder.write_history(keeper.history)
+            set_weights(translator.model, get_weights(model))
+            best = {"steps": [plan.steps]}
+            if valid:
+                best = load_best(translator, valid, self.folder.checkpoints, keeper.history)
+            translator.provenance.update(self.provenance, **best)
         return translator
-
-
-@contextmanager
-def _stopping_gently(keeper: Keeper) -> Iterator[None]:
-    """Ctrl-C or SIGTERM ends the run after its current step. A second one ends it at once."""
-
-    def stop(number: int, frame: object) -> None:
-        keeper.stop_signal = number
-        signal.signal(number, signal.SIG_DFL)
-
-    before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-
-
-def _differences(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
-    def shown(value: Any) -> str:
-        return "not given" if value is None else str(value)
-
-    options = asdict(Options()) | then["options"]  # An older run had newer options' defaults.
-    found = [
-        f"{flag(name)} was {shown(options[name])} and is now {shown(value)}"
-        for name, value in now["options"].items()
-        if options[name] != value
-    ]
-    if then["languages"] != now["languages"]:
-        old, new = (" to ".join(map(shown, side["languages"])) for side in (then, now))
-        found.append(f"the languages were {old} and are now {new}")
-    for name in ("training pairs", "validation pairs"):
-        if then[name] != now[name]:
-            counts = f"{then[name]['count']:,} then, {now[name]['count']:,} now"
-            found.append(f"the corpus's {name} have changed ({counts})")
-    return found

@@ -64,19 +64,40 @@ class Translator(tf.Module, Front):
     @graph(_TEXTS)
     def serve(self, text: Tensor) -> dict[str, Tensor]:
         """Each sentence's best `translation`, its `score`, and whether it was `truncated`."""
-        found = self.search(text, self.settings.beam, 1)
-        return {name: values[:, 0] for name, values in found.items()}
+        return _first(self.search(text, self.settings.beam, 1))
+
+    @graph(_TEXTS)
+    def serve_compiled(self, text: Tensor) -> dict[str, Tensor]:
+        return _first(self.search_compiled(text, self.settings.beam, 1))
 
     @graph(_TEXTS, _COUNT, _COUNT)
     def search(self, text: Tensor, beam: Tensor, n_best: Tensor) -> dict[str, Tensor]:
         """As `serve`, each (batch, n_best). A score of minus infinity marks an unused place."""
+        return self._search_text(text, beam, n_best, compiled=False)
+
+    @graph(_TEXTS, _COUNT, _COUNT)
+    def search_compiled(self, text: Tensor, beam: Tensor, n_best: Tensor) -> dict[str, Tensor]:
+        """`search` under XLA: quicker for a sentence, after seconds to compile each new shape."""
+        return self._search_text(text, beam, n_best, compiled=True)
+
+    def _search_text(
+        self, text: Tensor, beam: Tensor, n_best: Tensor, compiled: bool
+    ) -> dict[str, Tensor]:
         count = tf.size(text)
-        # Some kernels refuse empty tensors, so an empty batch gets one blank.
-        text = tf.concat([text, tf.fill([tf.maximum(1 - count, 0)], "")], axis=0)
+        # Blanks fill the batch: some kernels refuse an empty one, and XLA wants few shapes.
+        size = _power_of_two(count, least=1) if compiled else tf.maximum(count, 1)
+        text = tf.concat([text, tf.fill([size - count], "")], axis=0)
         source_ids, lengths, cut = self._encode(self.tokenizer, text)
-        limits = tf.cast(self.settings.length_ratio * tf.cast(lengths, tf.float32), tf.int32) + 10
-        limits = tf.where(lengths > 1, tf.minimum(limits, self.settings.max_tokens), 0)
-        ids, scores = self._search_ids(source_ids, limits, beam, n_best)
+        limits = tf.where(lengths > 1, self._limit(lengths), 0)
+        if compiled:
+            longest = tf.shape(source_ids)[1]
+            width = tf.minimum(_power_of_two(longest, least=16), self.settings.max_tokens)
+            gap = [[0, 0], [0, width - longest]]
+            source_ids = tf.pad(source_ids, gap, constant_values=self.tokenizer.pad_id)
+            under_xla = tf.function(self._search_ids, jit_compile=True, autograph=False)
+            ids, scores = under_xla(source_ids, limits, beam, n_best, self._limit(width))
+        else:
+            ids, scores = self._search_ids(source_ids, limits, beam, n_best)
         ids, scores = ids[:count, :n_best], scores[:count, :n_best]
 
         tokens = tf.reduce_sum(tf.cast(ids != self.target_tokenizer.end_id, tf.int32), axis=-1)
@@ -125,8 +146,13 @@ class Translator(tf.Module, Front):
         padded = tf.where(tf.range(width) == lengths[:, None], tokenizer.end_id, padded)
         return tf.ensure_shape(padded, [None, None]), lengths + 1, whole > most
 
+    def _limit(self, source_length: Tensor) -> Tensor:
+        """The most tokens that a translation may have."""
+        most = tf.cast(self.settings.length_ratio * tf.cast(source_length, tf.float32), tf.int32)
+        return tf.minimum(most + 10, self.settings.max_tokens)
+
     def _search_ids(
-        self, source_ids: Tensor, limits: Tensor, beam: Tensor, n_best: Tensor
+        self, source_ids: Tensor, limits: Tensor, beam: Tensor, n_best: Tensor, room: Tensor = None
     ) -> tuple[Tensor, Tensor]:
         """Run the encoder once, then the decoder one token at a time."""
         marks = self.target_tokenizer
@@ -134,21 +160,32 @@ class Translator(tf.Module, Front):
         banned = tf.reduce_any(vocabulary[:, None] == tf.constant(marks.banned_ids), axis=1)
 
         def step(ids: Tensor, parents: Tensor, index: Tensor, cache: Any) -> tuple[Tensor, Any]:
-            logits, cache = self.model.step(ids, parents, index, cache)
+            logits, cache = self.model.step(ids, parents, index, cache, grow=room is None)
             too_soon = (vocabulary == marks.end_id) & (index == 0)  # Text never becomes a blank.
             return tf.nn.log_softmax(logits) + tf.where(banned | too_soon, IMPOSSIBLE, 0), cache
 
         found = beam_search(
             step,
-            self.model.encode(source_ids, beam),
+            self.model.encode(source_ids, beam, 0 if room is None else room),
             limits,
             beam=beam,
             n_best=n_best,
             start_id=marks.start_id,
             end_id=marks.end_id,
             alpha=self.settings.length_penalty,
+            room=room,
         )
         return found.ids, found.scores
+
+
+def _first(found: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name: values[:, 0] for name, values in found.items()}
+
+
+def _power_of_two(number: Tensor, least: int) -> Tensor:
+    """The lowest one that is not below `number`, starting from `least`."""
+    powers = tf.constant([least << n for n in range(24)])
+    return tf.reduce_min(tf.where(powers >= number, powers, powers[-1]))
 
 
 def _fitted(settings: Settings, model: keras.Model, *tokenizers: Tokenizer) -> Settings:

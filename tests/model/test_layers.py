@@ -10,6 +10,7 @@ from helpers import SIZES, randomised, small_model
 from keras_transformer.layers import AddAndNorm, SinusoidalPositions
 from keras_transformer.layers.dropout import Dropout
 from keras_transformer.layers.masks import segment_positions
+from keras_transformer.layers.norm import LayerNorm
 
 BLOCK = {"d_model": 16, "num_heads": 4, "dff": 24}
 
@@ -86,6 +87,22 @@ def test_layers_used_as_in_the_tutorial_honour_keras_masks_and_are_causal():
 def test_positions_start_again_in_each_segment():
     found = segment_positions(tf.constant([[1, 1, 1, 2, 2, 3, 0]]))
     assert found.numpy().tolist() == [[0, 1, 2, 0, 1, 0, 0]]
+
+
+def test_layer_norm_has_the_values_and_gradients_of_keras_layer_norm():
+    x = tf.constant(VECTORS * 3 + 1, tf.float32)
+
+    def results(layer):
+        layer.build(x.shape)
+        with tf.GradientTape() as tape:
+            tape.watch(x)
+            y = randomised(layer)(x, training=True)
+            loss = tf.sin(y)
+        return [y, *tape.gradient(loss, [x, *layer.weights])]
+
+    plain = results(keras.layers.LayerNormalization(epsilon=0.1))
+    for found, expected in zip(results(LayerNorm(epsilon=0.1)), plain, strict=True):
+        np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("compiled", [False, True])

@@ -30,7 +30,8 @@ assert all(v.shape == [0] for v in serve(text=tf.constant([], tf.string)).values
 with tf.compat.v1.Session(graph=tf.Graph()) as session:  # The loader that TensorFlow Serving uses.
     signature = tf.compat.v1.saved_model.load(session, ["serve"], folder).signature_def
     inputs, outputs = signature["serving_default"].inputs, signature["serving_default"].outputs
-    results.append(session.run({k: v.name for k, v in outputs.items()}, {inputs["text"].name: texts}))
+    wanted = {k: v.name for k, v in outputs.items()}
+    results.append(session.run(wanted, {inputs["text"].name: texts}))
 assert "keras_transformer" not in sys.modules
 print(json.dumps([{k: v.tolist() for k, v in r.items()} for r in results], default=bytes.decode))
 """

@@ -113,9 +113,9 @@ def test_a_finished_run_is_not_trained_or_exported_again(cli, trained):
 
 def test_changes_are_refused_by_name(cli, trained, number_pairs, tmp_path):
     error = cli(*trained.args, "--seed", 7, "--dff", 8).error
-    assert "--dff was 64 and is now 8; --seed was 0 and is now 7" in error
+    assert "--dff (64 then, 8 now); --seed (0 then, 7 now)" in error
     files = write_pairs(tmp_path, [*number_pairs, ("a dozen", "一打")])
-    assert "pairs have changed" in cli("train", *files, *trained.args[3:]).error
+    assert "the text of the corpus's" in cli("train", *files, *trained.args[3:]).error
 
 
 def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(

@@ -1,0 +1,43 @@
+# Every target sets up what it needs, in .venv. To choose the Python: make PYTHON=python3.12 demo
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-slow lint notebooks bench clean
+
+demo: .venv/.has-core
+	$(BIN)/keras-transformer demo
+
+test: .venv/.has-dev
+	$(BIN)/pytest
+
+test-slow: .venv/.has-dev
+	$(BIN)/pytest -m slow
+
+lint: .venv/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+notebooks: .venv/.has-notebooks
+	$(BIN)/jupyter lab notebooks
+
+bench: .venv/.has-bench
+	$(BIN)/python -m benchmarks
+
+clean:
+	rm -rf .venv build dist *.egg-info
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))' || { \
+	  echo "This needs Python 3.11 to 3.14, and '$(PYTHON)' is: $$($(PYTHON) --version 2>&1)"; \
+	  echo "Name another, as in: make PYTHON=python3.12 $(MAKECMDGOALS)"; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.has-core: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install --editable .
+	@touch $@
+
+.venv/.has-%: setup.cfg | $(BIN)/pip
+	$(BIN)/pip install --editable '.[$*]'
+	@touch $@

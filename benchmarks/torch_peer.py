@@ -1,0 +1,98 @@
+"""PyTorch's `nn.Transformer` at its best: like lengths together, fused Adam, little dropout."""
+
+import itertools
+import random
+from typing import Any
+
+import torch
+from torch import nn
+
+from benchmarks.turns import Turn
+
+
+class Model(nn.Module):
+    def __init__(self, vocab_size: int, sizes: dict[str, Any]) -> None:
+        super().__init__()
+        self.d_model, layers = sizes["d_model"], sizes["num_layers"]
+        self.embedding = nn.Embedding(vocab_size, self.d_model)
+        nn.init.normal_(self.embedding.weight, std=self.d_model**-0.5)
+        self.dropout = nn.Dropout(sizes["dropout_rate"])
+        self.transformer = nn.Transformer(
+            self.d_model,
+            sizes["num_heads"],
+            layers,
+            layers,
+            sizes["dff"],
+            sizes["dropout_rate"],
+            batch_first=True,
+            norm_first=sizes["norm_first"],
+        )
+        # Only the residual dropout, as in ours. The other kinds would slow PyTorch down.
+        for module in list(self.transformer.modules()):
+            if isinstance(module, nn.MultiheadAttention):
+                module.dropout = 0.0
+            elif isinstance(module, nn.TransformerEncoderLayer | nn.TransformerDecoderLayer):
+                module.dropout = nn.Identity()
+        angles = torch.arange(256)[:, None] / 1e4 ** (
+            torch.arange(0, self.d_model, 2) / self.d_model
+        )
+        self.positions = torch.stack([angles.sin(), angles.cos()], -1).flatten(1)
+
+    def embed(self, ids: torch.Tensor) -> torch.Tensor:
+        return self.dropout(
+            self.embedding(ids) * self.d_model**0.5 + self.positions[: ids.shape[1]]
+        )
+
+    def forward(self, source: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+        x = self.transformer(
+            self.embed(source),
+            self.embed(target),
+            tgt_mask=nn.Transformer.generate_square_subsequent_mask(target.shape[1]),
+            tgt_is_causal=True,
+            src_key_padding_mask=source == 0,
+            memory_key_padding_mask=source == 0,
+        )
+        return x @ self.embedding.weight.T
+
+
+def train(
+    ids: list, vocab_size: int, sizes: dict[str, Any], steps: int, bfloat16: bool, compiled: bool
+) -> Turn:
+    groups, longest = [[]], 0
+    for pair in sorted(ids, key=lambda pair: (max(map(len, pair)), len(pair[0]), len(pair[1]))):
+        longest = max(len(pair[0]), len(pair[1]) - 1)
+        if (len(groups[-1]) + 1) * longest > 2048:
+            groups.append([])
+        groups[-1].append(pair)
+    random.Random(0).shuffle(groups)
+    batches = itertools.cycle(
+        [
+            [
+                nn.utils.rnn.pad_sequence([torch.tensor(each) for each in side], batch_first=True)
+                for side in zip(*group, strict=True)
+            ]
+            for group in groups
+        ]
+    )
+    model = Model(vocab_size, sizes)
+    forward = torch.compile(model, dynamic=True) if compiled else model
+    optimizer = torch.optim.Adam(model.parameters(), 1e-4, (0.9, 0.98), fused=True)
+
+    def turn() -> float:
+        tokens = 0
+        for source, target in itertools.islice(batches, steps):
+            with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
+                logits = forward(source, target[:, :-1])
+                loss = nn.functional.cross_entropy(
+                    logits.flatten(0, 1),
+                    target[:, 1:].flatten(),
+                    ignore_index=0,
+                    label_smoothing=0.1,
+                )
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            tokens += int((source > 0).sum() + (target[:, 1:] > 0).sum())
+        return tokens
+
+    return turn

@@ -1,0 +1,103 @@
+"""Exporting to CTranslate2, an engine in C++ that runs the same model without TensorFlow."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from keras_transformer.errors import InputError
+from keras_transformer.models import Transformer
+from keras_transformer.saving.saved_model import LoadedTranslator, write_tokenizers
+from keras_transformer.translation import Translator
+
+ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "swish": "SWISH", "silu": "SWISH"}
+QUANTIZATIONS = ("float32", "int8")
+
+
+def write_ctranslate2(
+    translator: Translator | LoadedTranslator, folder: Path, quantization: str
+) -> None:
+    """Fill the empty `folder` with the model, and with its SentencePiece tokenizer."""
+    model = translator.model
+    _check(model, quantization)
+    from ctranslate2 import specs
+
+    sizes = model.settings
+    spec = specs.TransformerSpec.from_config(
+        sizes["num_layers"],
+        sizes["num_heads"],
+        pre_norm=sizes["norm_first"],
+        activation=getattr(specs.Activation, ACTIVATIONS[sizes["activation"]]),
+    )
+    positions = np.arange(sizes["max_positions"])
+    for theirs, ours in ((spec.encoder, model.encoder), (spec.decoder, model.decoder)):
+        table = theirs.embeddings[0] if theirs is spec.encoder else theirs.embeddings
+        table.weight = ours.pos_embedding.embedding.get_weights()[0]
+        theirs.position_encodings.encodings = ours.pos_embedding.encoding(positions).numpy()
+        if sizes["norm_first"]:
+            _set_norm(theirs.layer_norm, ours.final_norm)
+        for layer, block in zip(theirs.layer, ours.blocks, strict=True):
+            _set_block(layer, block)
+    if model.final_layer is None:
+        spec.decoder.projection.weight = spec.decoder.embeddings.weight
+    else:
+        _set_linear(spec.decoder.projection, model.d_model, model.final_layer)
+
+    source, target = (
+        [piece.decode() for piece in tokenizer.pieces(np.arange(tokenizer.vocab_size)).numpy()]
+        for tokenizer in (translator.tokenizer, translator.target_tokenizer)
+    )
+    spec.register_source_vocabulary(source)
+    spec.register_target_vocabulary(target)
+    spec.config.layer_norm_epsilon = sizes["epsilon"]
+    spec.config.add_source_eos = True
+    spec.validate()
+    spec.optimize(quantization)
+    spec.save(str(folder))
+    write_tokenizers(translator, folder)
+
+
+def _check(model: Any, quantization: str) -> None:
+    if quantization not in QUANTIZATIONS:
+        raise InputError(f"The quantization must be float32 or int8, not {quantization!r}.")
+    if type(model) is not Transformer:
+        raise InputError(
+            f"CTranslate2 cannot run {type(model).__name__}, only a plain Transformer. "
+            "Export it as a SavedModel."
+        )
+    if model.settings["activation"] not in ACTIVATIONS:
+        raise InputError(
+            f"CTranslate2 cannot run activation={model.settings['activation']!r}, only "
+            f"{', '.join(ACTIVATIONS)}. Export it as a SavedModel."
+        )
+    if find_spec("ctranslate2") is None:
+        raise InputError("This format needs CTranslate2. Install it: pip install ctranslate2")
+
+
+def _set_block(theirs: Any, ours: Any) -> None:
+    d_model, heads = ours.ffn.d_model, ours.self_attention.heads
+    joined, output = theirs.self_attention.linear
+    _set_linear(joined, d_model, heads.query_dense, heads.key_dense, heads.value_dense)
+    _set_linear(output, d_model, heads.output_dense)
+    _set_norm(theirs.self_attention.layer_norm, ours.add_self.norm)
+    if ours.has_cross_attention:
+        heads = ours.cross_attention.heads
+        query, joined, output = theirs.attention.linear
+        _set_linear(query, d_model, heads.query_dense)
+        _set_linear(joined, d_model, heads.key_dense, heads.value_dense)
+        _set_linear(output, d_model, heads.output_dense)
+        _set_norm(theirs.attention.layer_norm, ours.add_cross.norm)
+    _set_linear(theirs.ffn.linear_0, d_model, ours.ffn.widen)
+    _set_linear(theirs.ffn.linear_1, ours.ffn.dff, ours.ffn.narrow)
+    _set_norm(theirs.ffn.layer_norm, ours.add_ffn.norm)
+
+
+def _set_linear(theirs: Any, inputs: int, *layers: Any) -> None:
+    """CTranslate2 keeps kernels as (outputs, inputs), and stacks those that share an input."""
+    theirs.weight = np.concatenate([each.kernel.numpy().reshape(inputs, -1).T for each in layers])
+    theirs.bias = np.concatenate([each.bias.numpy().ravel() for each in layers])
+
+
+def _set_norm(theirs: Any, ours: Any) -> None:
+    theirs.gamma, theirs.beta = ours.get_weights()

@@ -1,0 +1,180 @@
+"""However a batch is split over pieces, devices and machines, the update is the same."""
+
+import contextlib
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import keras_transformer as kt
+from few_steps import few_steps
+from helpers import QUICK, command_line, padded, small_model
+from keras_transformer.corpus import Corpus
+from keras_transformer.saving.run_folder import RunFolder
+from keras_transformer.training import MaskedLoss
+from keras_transformer.training.cluster import Cluster
+from keras_transformer.training.options import Options, make_request
+
+PROGRAM = [sys.executable, str(Path(__file__).parents[1] / "few_steps.py")]
+
+
+@pytest.fixture(scope="module")
+def one_device():
+    return few_steps(tf.distribute.get_strategy())
+
+
+def tf_configs():
+    """TF_CONFIG for two workers on free ports of this machine."""
+    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
+        cluster = {"worker": [f"127.0.0.1:{each.getsockname()[1]}" for each in (a, b)]}
+    return [
+        json.dumps({"cluster": cluster, "task": {"type": "worker", "index": n}}) for n in (0, 1)
+    ]
+
+
+@contextlib.contextmanager
+def workers(*commands):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with contextlib.ExitStack() as stack:
+        processes = []
+        for command, config in zip(commands, tf_configs(), strict=True):
+            process = subprocess.Popen(command, env=os.environ | {"TF_CONFIG": config}, **pipes)
+            processes.append(stack.enter_context(process))
+            stack.callback(process.kill)
+        yield processes
+
+
+def finish(processes):
+    outputs = [process.communicate(timeout=300) for process in processes]
+    assert [process.returncode for process in processes] == [0, 0], outputs
+    return outputs
+
+
+def test_accumulated_equals_one_large_batch(one_device):
+    np.testing.assert_allclose(few_steps(tf.distribute.get_strategy(), 4), one_device, atol=2e-5)
+
+
+def test_two_devices_give_the_update_of_one(one_device, tmp_path):
+    subprocess.run([*PROGRAM, "devices", tmp_path / "found.npy"], check=True, timeout=300)
+    np.testing.assert_allclose(np.load(tmp_path / "found.npy"), [one_device] * 2, atol=2e-5)
+
+
+def test_two_workers_give_the_update_of_one(one_device, tmp_path):
+    paths = [tmp_path / "0.npy", tmp_path / "1.npy"]
+    with workers(*([*PROGRAM, "workers", path] for path in paths)) as processes:
+        finish(processes)
+    for path in paths:
+        np.testing.assert_allclose(np.load(path), [one_device] * 2, atol=2e-5)
+
+
+def test_when_a_worker_is_killed_the_other_says_so_and_both_resume(trained, tmp_path):
+    args = ["train", *trained.files, *QUICK, "--steps", 400, "--checkpoint-every", 50, "--out"]
+    command, run = command_line(*args, tmp_path), RunFolder(tmp_path)
+    with workers(command, command) as (chief, other):
+        deadline = time.monotonic() + 200
+        while not run.checkpoints.steps():
+            assert chief.poll() is None, chief.stderr.read()
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        other.kill()
+        error = chief.communicate(timeout=60)[1]
+    assert chief.returncode == 1
+    assert "Traceback" not in error
+    assert "Error: worker 1" in error
+    assert "has stopped" in error
+
+    step = run.checkpoints.steps()[-1]
+    with workers(command, command) as processes:
+        (report, chief_log), (silence, other_log) = finish(processes)
+    assert f"Resuming from step {step}" in chief_log
+    assert f"Resuming from step {step}" in other_log
+    assert "on 2 devices" in chief_log
+    assert ("Validation BLEU" in report, silence) == (True, "")
+    assert [path.name for path in run.exports.iterdir()] == ["1"]
+    assert kt.load(tmp_path).provenance["valid_bleu"] > 50
+
+
+@pytest.mark.slow
+def test_only_the_chief_writes(trained, tmp_path):
+    args = ["train", *trained.files, *QUICK, "--minutes", 0.01, "--out"]
+    with workers(*(command_line(*args, tmp_path / name) for name in ("chief", "other"))) as both:
+        finish(both)
+    assert [path.name for path in tmp_path.iterdir()] == ["chief"]
+
+
+def meet(*requests):
+    """What each worker makes of the meeting. A request of None is a worker that never comes."""
+    clusters = []
+    for request, config in zip(requests, tf_configs(), strict=True):
+        with mock.patch.dict(os.environ, TF_CONFIG=config):
+            clusters += [Cluster(request, wait_seconds=1)] if request else []
+    with ThreadPoolExecutor() as pool:
+        meetings = [pool.submit(cluster.__enter__) for cluster in clusters]
+    return [str(meeting.exception()) for meeting in meetings]
+
+
+def request(pairs=(("a", "b"),), **options):
+    return make_request(Options(**options), Corpus("name", "format"), pairs, ())
+
+
+def test_workers_that_differ_are_both_told_how():
+    chief, other = meet(request(), request([("a", "c")], seed=5))
+    assert chief == other
+    assert "--seed (0 on the chief, 5 there); the text of the corpus's training pairs" in chief
+
+
+def test_a_worker_that_never_arrives_is_named():
+    assert "no word from worker 1 (127.0.0.1:" in meet(request(), None)[0]
+    assert "no word from worker 0 (127.0.0.1:" in meet(None, request())[0]
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ("{oops", "Expecting property name"),
+        ("[1]", "malformed"),
+        ('{"cluster": {"worker": ["a:1"]}}', "lacks 'task'"),
+        ('{"cluster": {"worker": ["a:1"]}, "task": {"type": "worker", "index": 1}}', "index 1"),
+        ('{"cluster": {"worker": ["a"]}, "task": {"type": "worker", "index": 0}}', "HOST:PORT"),
+        ('{"cluster": {"ps": ["a:1"]}, "task": {"type": "ps", "index": 0}}', "it has ps"),
+    ],
+)
+def test_a_malformed_tf_config_gets_a_message(cli, trained, tmp_path, monkeypatch, config, cause):
+    monkeypatch.setenv("TF_CONFIG", config)
+    assert cause in cli("train", *trained.files, "--out", tmp_path / "run").error
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize("dtype", ["mixed_float16", "mixed_bfloat16"])
+def test_half_precision_stays_finite_with_a_row_of_nothing_but_padding(dtype):
+    inputs, labels = (padded([[4, 5, 3], []]), padded([[2, 6], []])), padded([[6, 3], []])
+    results = []
+    for model in (small_model(dtype=dtype, tie_embeddings=True), small_model(tie_embeddings=True)):
+        with tf.GradientTape() as tape:
+            logits = model(inputs)
+            loss = MaskedLoss()(labels, logits)
+        gradients = map(tf.convert_to_tensor, tape.gradient(loss, model.trainable_weights))
+        assert all(np.isfinite(x).all() for x in (logits, *gradients))
+        results.append(float(loss))
+    assert results[0] != results[1]
+    assert results[0] == pytest.approx(results[1], rel=0.03)
+
+
+def test_the_command_trains_in_float16_and_exports_float32(cli, trained, tmp_path):
+    pytest.importorskip("tensorboard")
+    flags = ["--precision", "mixed_float16", "--accumulate", 2, "--steps", 100, "--tensorboard"]
+    assert cli("train", *trained.files, "--out", tmp_path, *QUICK, *flags).code == 0
+    translator = kt.load(tmp_path)
+    assert translator.model.compute_dtype == "float32"
+    assert translator.provenance["valid_loss"] < 2.5
+    (events,) = (tmp_path / "tensorboard").iterdir()
+    assert b"valid_bleu" in events.read_bytes()

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import keras_transformer as kt
 from benchmarks.turns import Turn
+from keras_transformer.startup import one_batch_on_each_core
 
 
 def _over(sentences: list[str], translate: Callable[[list[str]], object]) -> Turn:
@@ -17,6 +18,7 @@ def _over(sentences: list[str], translate: Callable[[list[str]], object]) -> Tur
 
 def ours(model: str, sentences: list[str], beam: int) -> Turn:
     """What the `translate` command calls, sentence splitting included."""
+    one_batch_on_each_core()
     translator = kt.load(model)
     return _over(sentences, lambda texts: translator.translate(texts, beam))
 

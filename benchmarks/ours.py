@@ -1,7 +1,5 @@
 """Our own side of each comparison."""
 
-import itertools
-
 import keras_transformer as kt
 from benchmarks.turns import Turn
 
@@ -36,7 +34,7 @@ def matmul(flops_per_token: float) -> Turn:
     x = tf.random.normal((2048, 2048))
 
     def turn() -> float:
-        for _ in itertools.repeat(None, 10):
+        for _ in range(10):
             tf.matmul(x, x)
         return 10 * 2 * 2048**3 / flops_per_token
 

@@ -140,11 +140,15 @@ def main() -> None:
     options = parser.parse_args()
     if options.requests < 100:
         parser.error("--requests must be at least 100.")
+    compare(options.model, options.requests)
+
+
+def compare(model: str, requests: int = 20_000) -> None:
     sentences = [source for source, _ in kt.read_corpus("multi30k-tok", split="test")]
-    sample = sentences[: options.requests // 20]
-    direct = kt.load(options.model)
+    sample = sentences[: requests // 20]
+    direct = kt.load(model)
     if not hasattr(direct, "folder"):
-        parser.error(f"{options.model} has no export yet. Let it finish training.")
+        sys.exit(f"{model} has no export yet. Let it finish training.")
     direct.alternatives(sample[:2])
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -152,12 +156,12 @@ def main() -> None:
         with serving(folder) as port:
             rows = lone_requests(port, direct, sample[:200])
             rows += many_clients(port, sample)
-            rows += long_run(port, folder, sentences, options.requests)
+            rows += long_run(port, folder, sentences, requests)
     print(f"\n### Serving, with beam {direct.settings.beam}\n\n| | |\n|---|--:|")
     for name, value in rows:
         print(f"| {name} | {value} |")
-    print(f"\n{machine()}")
 
 
 if __name__ == "__main__":
+    print(machine())
     main()

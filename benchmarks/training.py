@@ -1,4 +1,4 @@
-"""Training, against PyTorch, stock Keras and the limit: `python -m benchmarks.training [PRESET]`."""
+"""Training, against PyTorch and stock Keras: `python -m benchmarks.training [PRESET]`."""
 
 import sys
 from dataclasses import asdict
@@ -22,7 +22,7 @@ def flops_per_token(ids: list, vocab_size: int, sizes: dict[str, Any]) -> float:
 def compare(preset: str, rounds: int = 7) -> dict[str, float]:
     """Prints the table, and returns our speed over each peer's."""
     pairs = kt.read_corpus("multi30k-tok").pairs
-    tokenizer = kt.Tokenizer.learn(pairs, vocab_size=4000)
+    tokenizer = kt.Tokenizer.learn(pairs, vocab_size=8000)
     from keras_transformer.models.presets import PRESETS
 
     sources, targets = (tokenizer.encode(list(side)).to_list() for side in zip(*pairs, strict=True))

@@ -11,9 +11,10 @@ from keras_transformer.startup import import_tensorflow
 
 __version__ = "0.1.0"
 
-# Both are read when TensorFlow is imported. oneDNN is off by default on some AMD processors,
-# although it is faster there too; a user's keras.json may name another backend.
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+# Both are read when TensorFlow is imported. oneDNN prepares a kernel for each new shape, and
+# decoding changes shape at every step; training runs under XLA, which does not use it. And a
+# user's keras.json may name another backend.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 os.environ.setdefault("KERAS_BACKEND", "tensorflow")
 
 if TYPE_CHECKING:

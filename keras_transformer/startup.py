@@ -1,8 +1,9 @@
-"""Importing TensorFlow without its start-up chatter."""
+"""Starting TensorFlow, quietly."""
 
 import importlib
 import os
 import sys
+from contextlib import suppress
 
 
 def import_tensorflow() -> None:
@@ -19,3 +20,13 @@ def import_tensorflow() -> None:
     finally:
         os.dup2(stderr, 2)
         os.close(stderr)
+
+
+def one_batch_on_each_core() -> None:
+    """For much text: cores that share each small operation mostly wait for one another.
+
+    This is a setting of the whole process, and only takes before TensorFlow's first operation.
+    """
+    import_tensorflow()
+    with suppress(RuntimeError):
+        sys.modules["tensorflow"].config.threading.set_intra_op_parallelism_threads(1)

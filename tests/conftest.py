@@ -35,7 +35,7 @@ def cli():
         out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
         with (
             mock.patch.object(sys, "argv", ["keras-transformer", *map(str, args)]),
-            mock.patch.object(warnings, "formatwarning"),
+            mock.patch.object(warnings, "formatwarning", warnings.formatwarning),
             contextlib.redirect_stdout(out),
             contextlib.redirect_stderr(err),
             pytest.raises(SystemExit) as ending,

@@ -19,6 +19,7 @@ from keras_transformer.cli.corpus import (
 from keras_transformer.cli.options import Beam, Json, Model
 from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus
 from keras_transformer.corpus.report import printable
+from keras_transformer.startup import one_batch_on_each_core
 
 if TYPE_CHECKING:
     from keras_transformer.translation.front import Front
@@ -104,6 +105,7 @@ def _cell(text: str) -> str:
 def _open(context: typer.Context) -> tuple[Corpus, "Front"]:
     names = ("split", "source_lang", "target_lang", "reverse", "encoding", "max_unpacked_mb")
     pairs = read_corpus(*context.params["files"], **{name: context.params[name] for name in names})
+    one_batch_on_each_core()
     translator = kt.load(context.params["model"])
     direction = (translator.settings.source_lang, translator.settings.target_lang)
     if direction[0] != direction[1] and direction == (pairs.target_lang, pairs.source_lang):

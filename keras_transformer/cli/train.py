@@ -73,7 +73,7 @@ def train(
         bool | None, _model("Pre-norm or post-norm.", "--norm-first/--no-norm-first")
     ] = None,
     positions: Annotated[str | None, _model("sinusoidal or learned.")] = None,
-    dropout_rate: Annotated[float | None, _recipe("From 0 to below 1.")] = None,
+    dropout_rate: Annotated[float | None, _recipe("By default, more for more epochs.")] = None,
     learning_rate: Annotated[float | None, _recipe("The schedule's highest rate.")] = None,
     batch_tokens: Annotated[int | None, _recipe("Tokens in a batch, on each side.")] = None,
     accumulate: Annotated[

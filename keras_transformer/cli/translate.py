@@ -10,6 +10,7 @@ import typer
 import keras_transformer as kt
 from keras_transformer.cli.lines import batches_of_lines
 from keras_transformer.cli.options import Beam, Json, Model
+from keras_transformer.startup import one_batch_on_each_core
 
 if TYPE_CHECKING:
     from keras_transformer.translation.front import Front
@@ -31,6 +32,8 @@ def translate(
 ) -> None:
     """Translate sentences or paragraphs. Each line of input gets one line of output."""
     batches = [texts] if texts else batches_of_lines(encoding)
+    if not texts and not sys.stdin.isatty():
+        one_batch_on_each_core()
     translator = kt.load(model)
     from keras_transformer.translation.placeholders import missing_placeholders
 

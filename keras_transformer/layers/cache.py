@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import tensorflow as tf
 from keras import ops
 
 from keras_transformer.layers.common import Tensor
@@ -11,11 +12,14 @@ def append(past: Tensor, new: Tensor, at: Tensor | None) -> Tensor:
     """Put `new` after `past` along axis 2, the axis of tokens.
 
     With `at=None` the result grows. XLA needs fixed shapes, so there `past` is made at its full
-    size, and `new` is written over it from index `at`.
+    size, a whole number of times that of `new`, and `new` replaces part number `at`.
     """
     if at is None:
         return ops.concatenate([past, new], axis=2)
-    return ops.slice_update(past, ops.stack([0, 0, at, 0][: len(past.shape)]), new)
+    # Not a slice update, which would put an operation that only XLA has into every export.
+    rank, size, slots = len(past.shape), ops.shape(new)[2], ops.shape(past)[2]
+    here = ops.reshape(ops.arange(slots) // size == at, [1, 1, slots, 1][:rank])
+    return tf.where(here, tf.tile(new, [1, 1, slots // size, 1][:rank]), past)
 
 
 class KeyValues(NamedTuple):

@@ -68,8 +68,8 @@ class PositionalEmbedding(keras.layers.Layer):
             raise InputError(f'Positions must be "sinusoidal" or "learned", not {positions!r}.')
 
     def _table(self, rows: int, name: str) -> keras.layers.Embedding:
-        # Scaled by sqrt(d_model), a token's vector starts with a variance of one.
-        start = keras.initializers.RandomNormal(stddev=self.d_model**-0.5)
+        # Scaled by sqrt(d_model), a token's vector starts about as large as a position's.
+        start = keras.initializers.RandomNormal(stddev=0.5 * self.d_model**-0.5)
         return keras.layers.Embedding(
             rows, self.d_model, start, dtype=self.dtype_policy.name, name=name
         )

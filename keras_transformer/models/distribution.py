@@ -57,7 +57,7 @@ class DistributedModel(keras.Model):
         return run_next
 
     def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
-        """Make all variables, those of the optimiser and the metrics too, before any replica runs."""
+        """Make all variables, the optimiser's and the metrics' too, before any replica runs."""
         if self.replicas == 1:
             return
         if iterator is not None:

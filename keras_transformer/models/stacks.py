@@ -175,7 +175,7 @@ class Decoder(Stack):
         gets longer; otherwise its room is filled.
         """
         batch, beam = ops.shape(ids)
-        at = None if grow else index * beam
+        at = None if grow else index
         itself = tf.eye(beam, batch_shape=[batch], dtype="bool")
         ancestors = append(tf.gather(cache.ancestors, parents, batch_dims=1), itself, at)
         x = self.pos_embedding(ids, ops.reshape(index, (1, 1)))

@@ -102,8 +102,9 @@ class Cluster:
         return "worker {} ({}:{})".format(rank, *self.addresses[rank])
 
     def _late(self, ranks: list[int]) -> str:
+        names = ", ".join(map(self._name, ranks))
         return (
-            f"After {self._wait_seconds:g} s there is no word from {', '.join(map(self._name, ranks))}. "
+            f"After {self._wait_seconds:g} s there is no word from {names}. "
             "Start the same command on every worker, check TF_CONFIG, or raise --worker-timeout."
         )
 

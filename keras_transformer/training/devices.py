@@ -29,6 +29,6 @@ def default_precision() -> str:
 
 
 def default_accumulation(batch_tokens: int, replicas: int) -> int:
-    """As many pieces as keep each within the tokens that a small device holds at the `base` size."""
+    """Enough pieces that each fits a small device at the `base` size."""
     most = 4096 if tf.config.get_visible_devices("GPU") else 2048
     return -(-batch_tokens // (most * replicas))

@@ -16,8 +16,13 @@ def orthogonalise(matrices: Tensor) -> Tensor:
     tall = matrices.shape[1] > matrices.shape[2]
     x = ops.swapaxes(matrices, 1, 2) if tall else matrices  # So that X X^T is the smaller square.
     x = x * ops.rsqrt(ops.sum(x * x, axis=(1, 2), keepdims=True) + 1e-14)
-    for _ in range(5):
+    for step in range(3):
         square = tf.matmul(x, x, transpose_b=True)
+        if step == 0:
+            # Scale each row by its overlap with all rows. No singular value then exceeds 1, and
+            # they start so much nearer to it that three steps do in place of the usual five.
+            scale = ops.rsqrt(ops.sum(ops.abs(square), axis=2, keepdims=True) + 1e-14)
+            x, square = x * scale, square * scale * ops.swapaxes(scale, 1, 2)
         x = 3.4445 * x + tf.matmul(-4.7750 * square + 2.0315 * tf.matmul(square, square), x)
     return ops.swapaxes(x, 1, 2) if tall else x
 
@@ -46,9 +51,9 @@ class Muon(keras.optimizers.Optimizer):
 
     def __init__(
         self,
-        learning_rate: Any = 5e-3,
+        learning_rate: Any = 1e-2,
         momentum: float = 0.95,
-        matrix_decay: float = 0.1,
+        matrix_decay: float = 0.2,
         beta_1: float = 0.9,
         beta_2: float = 0.98,
         epsilon: float = 1e-9,

@@ -1,18 +1,20 @@
 """Settling what the options leave open. The plan is stored, so a resumed run follows the same."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from keras_transformer.corpus import Corpus
 from keras_transformer.models import Transformer
+from keras_transformer.models.presets import find_preset
 from keras_transformer.saving.saved_model import LoadedTranslator
 from keras_transformer.saving.weights import describe
 from keras_transformer.text.batches import Batches
+from keras_transformer.training.data import Data
 from keras_transformer.training.devices import default_precision
 from keras_transformer.training.options import SIZES, Options
-from keras_transformer.training.recipes import PAPER_PRESETS, PEAK_RATE
+from keras_transformer.training.recipes import PAPER_PRESETS, muon_rate
 from keras_transformer.translation import Translator
 from keras_transformer.translation.front import Settings
 
@@ -45,29 +47,39 @@ def batch_tokens(options: Options) -> int:
     return options.batch_tokens or (25_000 if options.preset in PAPER_PRESETS else 2048)
 
 
-def make_plan(options: Options, corpus: Corpus, batches: Batches, parent: Parent | None) -> Plan:
-    """With --minutes, the steps are a first guess, to be replaced once some have been timed."""
-    changes = options.given(*SIZES, "dropout_rate")
-    learning_rate = options.learning_rate
+def make_plan(
+    options: Options, data: Data, batches: Batches, parent: Parent | None, steps: int | None = None
+) -> Plan:
+    """`steps` is what --minutes comes to, once that has been timed."""
+    steps = steps or options.steps or (options.epochs or 0) * batches.per_epoch
+    steps = steps or _default_steps(batches.per_epoch, fine_tuning=parent is not None)
+    changes, rate = options.given(*SIZES, "dropout_rate"), options.learning_rate
+    settings = parent.settings if parent else Settings(length_ratio=1.5)
     if parent:
-        model = describe(parent.model)
+        model, d_model = describe(parent.model), parent.model.d_model
         model["arguments"] |= changes
         # Gentler than from scratch, and more so for a wide model, lest it forget what it knows.
-        learning_rate = learning_rate or PEAK_RATE / 5 * min(128 / parent.model.d_model, 1) ** 2
+        rate = rate or muon_rate(d_model) / 10 * min(128 / d_model, 1)
     else:
+        if options.preset not in PAPER_PRESETS:
+            rate = rate or muon_rate(options.d_model or find_preset(options.preset).d_model)
+            changes.setdefault("dropout_rate", _dropout_rate(steps / batches.per_epoch, data))
+            settings = replace(settings, length_penalty=1.4)  # Short runs say too little at 0.6.
         vocab_size = batches.tokenizers[0].vocab_size
         model = describe(Transformer.from_preset(options.preset, vocab_size, **changes))
-        if options.preset not in PAPER_PRESETS:
-            learning_rate = learning_rate or PEAK_RATE
-    steps = options.steps or (options.epochs or 0) * batches.per_epoch
     return Plan(
         model=model,
-        translator=_translator_settings(corpus, batches, parent),
+        translator=asdict(_suited(settings, data.corpus, batches)),
         batch_tokens=batches.batch_tokens,
-        learning_rate=learning_rate,
+        learning_rate=rate,
         precision=options.precision or default_precision(),
-        steps=steps or _default_steps(batches.per_epoch, fine_tuning=parent is not None),
+        steps=steps,
     )
+
+
+def _dropout_rate(epochs: float, data: Data) -> float:
+    """The more often a pair is seen, the more dropout. A handful can only be learned by heart."""
+    return round(min(0.01 * epochs, 0.25 if data.valid else 0.05), 3)
 
 
 def _default_steps(per_epoch: int, fine_tuning: bool) -> int:
@@ -76,13 +88,13 @@ def _default_steps(per_epoch: int, fine_tuning: bool) -> int:
     return min(max(epochs * per_epoch, fewest), max(20_000, per_epoch))
 
 
-def _translator_settings(corpus: Corpus, batches: Batches, parent: Parent | None) -> dict[str, Any]:
-    inherited = parent.settings if parent else Settings(length_ratio=1.5)
+def _suited(settings: Settings, corpus: Corpus, batches: Batches) -> Settings:
     source, target = batches.lengths.T
     ratio = 1.25 * float(np.quantile((target - 10) / source, 0.999))  # Room for nearly all targets.
-    return asdict(inherited) | {
-        "source_lang": corpus.source_lang or inherited.source_lang,
-        "target_lang": corpus.target_lang or inherited.target_lang,
-        "length_ratio": round(max(ratio, inherited.length_ratio), 2),
-        "simplified": corpus.simplified,
-    }
+    return replace(
+        settings,
+        source_lang=corpus.source_lang or settings.source_lang,
+        target_lang=corpus.target_lang or settings.target_lang,
+        length_ratio=round(max(ratio, settings.length_ratio), 2),
+        simplified=corpus.simplified,
+    )

@@ -11,7 +11,11 @@ from keras_transformer.training.muon import Muon
 from keras_transformer.training.schedules import PaperSchedule, TrapezoidSchedule
 
 PAPER_PRESETS = ("base", "big")
-PEAK_RATE = 5e-3  # Muon's.
+
+
+def muon_rate(d_model: int) -> float:
+    """Chosen on Multi30k's validation set at a width of 128, and lowered for wider models."""
+    return 1e-2 * min(128 / d_model, 1)
 
 
 def recipe(
@@ -36,8 +40,8 @@ def recipe(
             schedule.scale = learning_rate * (sizes.d_model * schedule.warmup_steps) ** 0.5
         optimizer = keras.optimizers.Adam(schedule, beta_1=0.9, beta_2=0.98, epsilon=1e-9)
     else:
-        warmup_steps = min(200, steps // 5 + 1)
-        optimizer = Muon(TrapezoidSchedule(learning_rate or PEAK_RATE, steps, warmup_steps))
+        peak = learning_rate or muon_rate(sizes.d_model)
+        optimizer = Muon(TrapezoidSchedule(peak, steps, warmup_steps=min(100, steps // 5 + 1)))
     return {
         "optimizer": optimizer,
         "loss": MaskedLoss(label_smoothing, pad_id),

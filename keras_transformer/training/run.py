@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -98,11 +98,14 @@ class Run:
     def _new_plan(self) -> Plan:
         began = time.monotonic()
         self._read_text(None, batch_tokens(self.options))
-        plan = make_plan(self.options, self.data.corpus, self.batches, self.parent)
-        plan = Plan(**self.cluster.share(asdict(plan)))
+
+        def plan_for(steps: int | None) -> Plan:
+            plan = make_plan(self.options, self.data, self.batches, self.parent, steps)
+            return Plan(**self.cluster.share(asdict(plan)))
+
+        plan = plan_for(None)
         if self.options.minutes:
-            steps = self._steps_until(began + 60 * self.options.minutes, plan)
-            plan = replace(plan, steps=self.cluster.share(steps))
+            plan = plan_for(self._steps_until(began + 60 * self.options.minutes, plan))
         return plan
 
     def _read_text(self, tokenizer: Tokenizer | None, batch_tokens: int) -> None:

@@ -37,8 +37,8 @@ class TrapezoidSchedule(keras.optimizers.schedules.LearningRateSchedule):
 
     peak: float
     steps: int
-    warmup_steps: int = 200
-    decay_share: float = 0.6
+    warmup_steps: int = 100
+    decay_share: float = 0.9
 
     def __call__(self, step: Tensor) -> Tensor:
         step = ops.cast(step, "float32")

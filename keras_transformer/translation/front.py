@@ -1,5 +1,6 @@
 """The Python side of translating, the same for a live model and for a loaded export."""
 
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -15,7 +16,7 @@ from keras_transformer.plots import Attention, readable_labels
 from keras_transformer.translation.sentences import split_sentences
 
 MAX_BEAM = 32
-_BATCH_BYTES = 16_000  # Of padded source text in one call, for a beam of one.
+_BATCH_BYTES = 20_000  # Of padded source text in one call, for a beam of one.
 T = TypeVar("T")
 
 
@@ -172,7 +173,7 @@ def _in_batches(
     size: Callable[[T], int],
     budget: float,
 ) -> list[Any]:
-    """Run items of like size together, two batches at a time, and answer in the given order."""
+    """Run items of like size together, several batches at a time, and answer in the given order."""
     sizes = [size(item) for item in items]
     batches: list[list[int]] = []
     for index in sorted(range(len(items)), key=sizes.__getitem__, reverse=True):
@@ -186,6 +187,7 @@ def _in_batches(
             results[index] = result
 
     # A decoding step is many small operations, so one batch alone leaves cores idle.
-    with ThreadPoolExecutor(2) as pool:
+    single_threaded = tf.config.threading.get_intra_op_parallelism_threads() == 1
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 16) if single_threaded else 2) as pool:
         list((pool.map if len(batches) > 1 else map)(answer, batches))
     return results

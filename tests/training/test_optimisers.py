@@ -52,6 +52,6 @@ def test_muon_is_keras_adam_on_a_bias_and_orthogonal_momentum_on_a_kernel():
         adam.apply([small], [twin])
         velocity = 0.95 * velocity + large
         direction = orthogonalise(tf.constant((large + 0.95 * velocity)[None]))[0]
-        expected -= 0.1 * (0.2 * 3 * direction.numpy() + 0.1 * expected)
+        expected -= 0.1 * (0.2 * 3 * direction.numpy() + 0.2 * expected)
     np.testing.assert_allclose(bias, twin, atol=1e-5)
     np.testing.assert_allclose(kernel, expected, atol=1e-5)

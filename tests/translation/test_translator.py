@@ -38,6 +38,22 @@ def test_a_translation_does_not_depend_on_its_batch_mates(translator, beam):
         assert [e.score for e in together] == pytest.approx([e.score for e in alone], abs=1e-4)
 
 
+@pytest.mark.parametrize("beam", [1, 3])
+def test_the_compiled_search_equals_the_plain_one(loaded, beam):
+    texts, graph = tf.constant([*TEXTS[:3], "", "one two " * 12]), loaded.saved_model
+    plain, compiled = graph.search(texts, beam, beam), graph.search_compiled(texts, beam, beam)
+    used = np.isfinite(plain["score"])
+    np.testing.assert_allclose(compiled["score"], plain["score"], atol=1e-4)
+    for name in ("translation", "truncated"):
+        np.testing.assert_array_equal(compiled[name][used], plain[name][used])
+
+
+def test_the_compiled_signature_takes_one_sentence_or_none(loaded):
+    compiled = loaded.saved_model.signatures["compiled"]
+    assert compiled(text=tf.constant(TEXTS[:1]))["translation"].numpy()[0].decode() == "四十七"
+    assert compiled(text=tf.constant([], tf.string))["score"].shape == [0]
+
+
 def test_many_batches_come_back_in_order(loaded, number_pairs):
     answers = loaded.translate(source for source, _ in number_pairs)
     right = [answer == target for answer, (_, target) in zip(answers, number_pairs, strict=True)]
@@ -49,7 +65,7 @@ def test_a_score_is_the_log_probability_over_the_length_penalty(translator):
     assert len(found) == 3
     assert found[0].score > found[1].score > found[2].score
     (forced,) = translator.log_probs([(TEXTS[1], found[0].text)])
-    expected = forced.log_prob / ((5 + forced.tokens) / 6) ** 0.6
+    expected = forced.log_prob / ((5 + forced.tokens) / 6) ** translator.settings.length_penalty
     assert found[0].score == pytest.approx(expected, abs=1e-4)
 
 

@@ -1,0 +1,17 @@
+"""Every benchmark, as Markdown on standard output: `make bench`."""
+
+import tempfile
+from pathlib import Path
+
+from benchmarks import chart, corpus_size, decoding, five_epochs, serving, training
+from benchmarks.turns import machine
+
+if __name__ == "__main__":
+    print(machine())
+    corpus_size.compare()  # First, since a child's peak memory starts from this process's.
+    with tempfile.TemporaryDirectory() as scratch:
+        model = f"{scratch}/run"
+        five_epochs.train(model)
+        ratios = training.compare("tiny") | training.compare("base") | decoding.compare(model)
+        serving.compare(model)
+    chart.draw(ratios, machine(), Path(__file__).parents[1] / "docs/images/speed.png")

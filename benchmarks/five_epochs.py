@@ -44,9 +44,7 @@ def train(run: str) -> None:
     print(
         f"\n### Five epochs\n\n{total:.0f} s, {sum(aside) / total:.1%} of it to validate and save."
     )
-    print(
-        f"On the 2016 test: BLEU {scores.bleu:.1f}, chrF {scores.chrf:.1f} ({scores.bleu_signature})"
-    )
+    print(f"2016 test: BLEU {scores.bleu:.1f}, chrF {scores.chrf:.1f} ({scores.bleu_signature})")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import keras_transformer as kt
 SIZES = {"num_layers": 2, "d_model": 16, "num_heads": 4, "dff": 24}
 # Flags for a run that compiles and trains in seconds.
 QUICK = ["--num-layers", "1", "--d-model", "32", "--num-heads", "4", "--dff", "64"]
-QUICK += ["--batch-tokens", "512"]
+QUICK += ["--batch-tokens", "512", "--dropout-rate", "0.05"]
 
 
 def small_model(vocab_size=20, seed=0, cls=None, **changes):

@@ -1,6 +1,7 @@
 """Exporting a translator as a SavedModel, and loading one back."""
 
 import errno
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,10 +30,15 @@ SETTINGS = f"{EXTRAS}/keras_transformer.json"
 
 def write_saved_model(translator: "Translator | LoadedTranslator", folder: Path) -> None:
     live = translator.live if isinstance(translator, LoadedTranslator) else translator
+    logger = tf.get_logger()
+    level = logger.level
+    logger.setLevel(max(level, logging.WARNING))  # It would announce the draft's temporary name.
     try:
         _write(live, folder, translator.provenance)
     except tf.errors.ResourceExhaustedError:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder)) from None
+    finally:
+        logger.setLevel(level)
 
 
 def write_tokenizers(translator: "Translator | LoadedTranslator", folder: Path) -> list[str]:

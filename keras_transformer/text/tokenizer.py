@@ -86,7 +86,7 @@ def suggest_vocab_size(pairs: Sequence[Pair], most_merges: int) -> int:
     sample = pairs[:: len(pairs) // MAX_PAIRS_TO_LEARN_FROM + 1]
     characters = len(set("".join(source + target for source, target in sample)))
     size = sum(len(source) + len(target) for source, target in pairs)
-    merges = min(int(3.8 * size**0.5), most_merges)
+    merges = min(size // 500, most_merges)  # More, and each piece is too rare to learn.
     return round(256 + characters + merges + 100, -2)
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import keras_transformer as kt
 from helpers import QUICK, write_pairs
+from keras_transformer.corpus import Corpus
 
 
 def test_a_run_reports_what_it_did_and_its_next_command_works(trained, cli):
@@ -40,6 +41,18 @@ def test_twenty_pairs_are_enough(cli, number_pairs, tmp_path):
     assert kt.load(tmp_path / "run").translate(sources) == list(targets)
 
 
+def test_dropout_follows_the_budget(number_pairs, tokenizer):
+    from keras_transformer.text.batches import Batches
+    from keras_transformer.training.data import Data
+    from keras_transformer.training.options import Options
+    from keras_transformer.training.plan import make_plan
+
+    data = Data(Corpus("name", "format"), number_pairs, number_pairs[:1])
+    batches = Batches(number_pairs, tokenizer)
+    plans = [make_plan(Options(epochs=n, num_layers=1), data, batches, None) for n in (5, 20, 99)]
+    assert [plan.model["arguments"]["dropout_rate"] for plan in plans] == [0.05, 0.2, 0.25]
+
+
 def test_minutes_become_stored_steps(cli, trained, tmp_path):
     result = cli("train", *trained.files, "--out", tmp_path, *QUICK, "--minutes", 0.01)
     assert result.code == 0
@@ -52,7 +65,7 @@ def test_fine_tuning_reports_what_was_learned_and_what_was_forgotten(
     files = write_pairs(tmp_path, [(en, zh.replace("百", "十")) for en, zh in number_pairs])
     old = [word for path in trained.files for word in ("--also-score", path)]
     result = cli(
-        "train", *files, "--out", tmp_path / "run", "--init", trained.run, *old, "--steps", 150
+        "train", *files, "--out", tmp_path / "run", "--init", trained.run, *old, "--steps", 390
     )
     assert result.code == 0, result
     scores = re.findall(r"([\d.]+) before, ([\d.]+) after", result.out)

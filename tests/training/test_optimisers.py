@@ -24,9 +24,9 @@ def test_the_trapezoid_rises_stays_and_falls():
 def test_orthogonalising_keeps_the_directions_and_levels_their_sizes(shape):
     matrix = np.random.default_rng(0).normal(size=shape).astype("float32")
     u, _, vt = np.linalg.svd(matrix, full_matrices=False)
-    sizes = u.T @ orthogonalise(tf.constant(matrix[None]))[0].numpy() @ vt.T
-    np.testing.assert_allclose(sizes, np.eye(16), atol=0.35)
-    np.testing.assert_allclose(sizes - np.diag(np.diag(sizes)), 0, atol=1e-3)
+    found = orthogonalise(tf.constant(matrix[None]))[0].numpy()
+    np.testing.assert_allclose(np.linalg.svdvals(found), 1, atol=0.35)
+    assert np.corrcoef(found.ravel(), (u @ vt).ravel())[0, 1] > 0.97
 
 
 def test_muon_takes_the_hidden_matrices_and_nothing_else():

@@ -19,9 +19,9 @@ def train(run: str) -> None:
     began, aside = time.perf_counter(), []
 
     def timed(function: Callable) -> Callable:
-        def wrapper(*args: object) -> object:
+        def wrapper(*args: object, **kwargs: object) -> object:
             start = time.perf_counter()
-            result = function(*args)
+            result = function(*args, **kwargs)
             aside.append(time.perf_counter() - start)
             return result
 

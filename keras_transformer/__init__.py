@@ -11,11 +11,12 @@ from keras_transformer.startup import import_tensorflow
 
 __version__ = "0.1.0"
 
-# Both are read when TensorFlow is imported. oneDNN prepares a kernel for each new shape, and
-# decoding changes shape at every step; training runs under XLA, which does not use it. And a
-# user's keras.json may name another backend.
+# These are read when TensorFlow starts. oneDNN prepares a kernel for each new shape, and decoding
+# changes shape at every step; training runs under XLA, which does not use it.
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-os.environ.setdefault("KERAS_BACKEND", "tensorflow")
+# Keep freed memory. Otherwise each training step gets its large arrays from the system anew.
+os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+os.environ.setdefault("KERAS_BACKEND", "tensorflow")  # A user's keras.json may name another.
 
 if TYPE_CHECKING:
     from keras_transformer.corpus import read_corpus

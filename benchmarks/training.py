@@ -48,10 +48,16 @@ def compare(preset: str, rounds: int = 7) -> dict[str, float]:
     print_table(f"Training `{preset}`", "Real tokens/s", results)
 
     ours = results["keras_transformer"]
-    ratios = {"PyTorch": min(ours.over(r) for name, r in results.items() if "PyTorch" in name)}
     if small:
-        ratios["stock Keras"] = ours.over(results["Stock Keras"])
-    return {f"Training {preset}, against {name}": ratio for name, ratio in ratios.items()}
+        best = min(ours.over(peer) for name, peer in results.items() if "PyTorch" in name)
+        ratios = {"against PyTorch": best, "against stock Keras": ours.over(results["Stock Keras"])}
+    else:  # Here the best precision depends on the CPU, for both.
+        half = results["keras_transformer, bfloat16"].rate / results["PyTorch, bfloat16"].rate
+        ratios = {
+            "against PyTorch, in float32": ours.over(results["PyTorch"]),
+            "against PyTorch, in bfloat16": half,
+        }
+    return {f"Training {preset}, {name}": ratio for name, ratio in ratios.items()}
 
 
 if __name__ == "__main__":

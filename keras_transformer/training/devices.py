@@ -1,10 +1,13 @@
 """Choosing how to use the hardware at hand."""
 
 import signal
+from pathlib import Path
 
 import tensorflow as tf
 
 from keras_transformer.training.cluster import Cluster
+
+_CPU_INFO = Path("/proc/cpuinfo")
 
 
 def choose_strategy(cluster: Cluster) -> tf.distribute.Strategy:
@@ -21,11 +24,14 @@ def choose_strategy(cluster: Cluster) -> tf.distribute.Strategy:
     return tf.distribute.get_strategy()
 
 
-def default_precision() -> str:
-    """bfloat16 on GPUs that multiply in it (Ampere and later). Under XLA on a CPU it is slower."""
-    details = map(tf.config.experimental.get_device_details, tf.config.get_visible_devices("GPU"))
-    oldest = min((each.get("compute_capability", (0, 0)) for each in details), default=(0, 0))
-    return "mixed_bfloat16" if oldest >= (8, 0) else "float32"
+def default_precision(d_model: int) -> str:
+    """bfloat16 where the hardware multiplies in it, and on a CPU only if the matrices are large."""
+    if gpus := tf.config.get_visible_devices("GPU"):
+        details = map(tf.config.experimental.get_device_details, gpus)
+        pays = all(each.get("compute_capability", (0, 0)) >= (8, 0) for each in details)
+    else:
+        pays = d_model >= 512 and _CPU_INFO.exists() and "avx512_bf16" in _CPU_INFO.read_text()
+    return "mixed_bfloat16" if pays else "float32"
 
 
 def default_accumulation(batch_tokens: int, replicas: int) -> int:

@@ -72,7 +72,7 @@ def make_plan(
         translator=asdict(_suited(settings, data.corpus, batches)),
         batch_tokens=batches.batch_tokens,
         learning_rate=rate,
-        precision=options.precision or default_precision(),
+        precision=options.precision or default_precision(model["arguments"]["d_model"]),
         steps=steps,
     )
 

@@ -20,7 +20,7 @@ from few_steps import few_steps
 from helpers import QUICK, command_line, padded, small_model
 from keras_transformer.corpus import Corpus
 from keras_transformer.saving.run_folder import RunFolder
-from keras_transformer.training import MaskedLoss
+from keras_transformer.training import MaskedLoss, devices
 from keras_transformer.training.cluster import Cluster
 from keras_transformer.training.options import Options, make_request
 
@@ -178,3 +178,18 @@ def test_the_command_trains_in_float16_and_exports_float32(cli, trained, tmp_pat
     assert translator.provenance["valid_loss"] < 2.5
     (events,) = (tmp_path / "tensorboard").iterdir()
     assert b"valid_bleu" in events.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("flags", "d_model", "precision"),
+    [
+        ("avx512f avx512_bf16", 512, "mixed_bfloat16"),
+        ("avx512f avx512_bf16", 128, "float32"),
+        ("avx512f", 512, "float32"),
+    ],
+)
+def test_a_cpu_uses_bfloat16_only_where_it_pays(flags, d_model, precision, tmp_path, monkeypatch):
+    (tmp_path / "cpuinfo").write_text(f"flags : {flags}\n")
+    monkeypatch.setattr(devices, "_CPU_INFO", tmp_path / "cpuinfo")
+    monkeypatch.setattr(devices.tf.config, "get_visible_devices", lambda kind: [])
+    assert devices.default_precision(d_model) == precision

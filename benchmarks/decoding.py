@@ -41,7 +41,7 @@ def compare(model: str, rounds: int = 7) -> dict[str, float]:
             }
             if beam == 1:
                 loop = {"model": model, "sentences": sentences}
-                entries["The tutorial's loop"] = ("decoders.tutorial_loop", loop)
+                entries["Tutorial loop"] = ("decoders.tutorial_loop", loop)
             results = take_turns(entries, rounds)
             print_table(f"1,000 lines, {name}", "Sentences/s", results)
             ratios |= _ratios(f"Translating a file, {name}", results)

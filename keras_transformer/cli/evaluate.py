@@ -107,11 +107,15 @@ def _open(context: typer.Context) -> tuple[Corpus, "Front"]:
     pairs = read_corpus(*context.params["files"], **{name: context.params[name] for name in names})
     one_batch_on_each_core()
     translator = kt.load(context.params["model"])
-    direction = (translator.settings.source_lang, translator.settings.target_lang)
-    if direction[0] != direction[1] and direction == (pairs.target_lang, pairs.source_lang):
+    warn_if_backwards(translator, pairs)
+    return pairs, translator
+
+
+def warn_if_backwards(translator: "Front", pairs: Corpus) -> None:
+    source, target = translator.settings.source_lang, translator.settings.target_lang
+    if pairs.runs_against(source, target):
         print(
-            f"Warning: the model translates {direction[0]} to {direction[1]}, and the corpus goes "
-            "the other way. --reverse swaps its sides.",
+            f"Warning: the model translates {source} to {target}, and the corpus goes the other "
+            "way. --reverse swaps its sides.",
             file=sys.stderr,
         )
-    return pairs, translator

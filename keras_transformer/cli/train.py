@@ -1,6 +1,8 @@
 """The `train` command."""
 
 import shlex
+import shutil
+import sys
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -17,8 +19,10 @@ from keras_transformer.cli.corpus import (
     SourceLang,
     TargetLang,
 )
+from keras_transformer.cli.evaluate import warn_if_backwards
 from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus
 from keras_transformer.corpus.report import printable
+from keras_transformer.errors import InputError
 from keras_transformer.startup import import_tensorflow
 
 if TYPE_CHECKING:
@@ -101,8 +105,14 @@ def train(
     )
     corpus = read(*files)
     valid = valid or (files if corpus.dataset else None)
-    valid_corpus = read(*valid, split="valid") if valid else None
-    other_corpus = read(*also_score, split="test") if also_score else None
+
+    def read_alike(names: list[str], split: str) -> Corpus:
+        other = read(*names, split=split)
+        backwards = other.runs_against(corpus.source_lang, corpus.target_lang)
+        return other.swapped() if backwards else other
+
+    valid_corpus = read_alike(valid, "valid") if valid else None
+    other_corpus = read_alike(also_score, "test") if also_score else None
 
     import_tensorflow()
     from keras_transformer.training.cluster import Cluster
@@ -118,9 +128,14 @@ def train(
     with Cluster(request, worker_timeout) as cluster:
         strategy = choose_strategy(cluster)
         parent = kt.load(init) if init else None
-        data = prepare(
-            corpus, valid_corpus, simplify or bool(parent and parent.settings.simplified)
-        )
+        if parent:
+            warn_if_backwards(parent, corpus)
+            if simplify and not parent.settings.simplified:
+                raise InputError(
+                    f"--init keeps the tokenizer of {init}, which does not convert Chinese. "
+                    "Leave out --simplify, or train a new model with it."
+                )
+        data = prepare(corpus, valid_corpus, parent.settings.simplified if parent else simplify)
         exported = Run(data, out, options, cluster, strategy, parent).train(
             checkpoint_every, on_row
         )
@@ -149,5 +164,14 @@ def _report(exported: Path, data: "Data", parent: "Front | None", other: Corpus 
 
 def suggest_translating(run: Path, text: str) -> None:
     dashes = ["--"] if text.startswith("-") else []
-    words = ["keras-transformer", "translate", "--model", str(run), *dashes, printable(text)]
+    words = [*_program(), "translate", "--model", str(run), *dashes, printable(text)]
     print(f"Next:\n  {shlex.join(words)}")
+
+
+def _program() -> list[str]:
+    """How to start this program again. After `make demo`, it is not on the PATH."""
+    if shutil.which("keras-transformer"):
+        return ["keras-transformer"]
+    if sys.argv[0].endswith("__main__.py"):
+        return [sys.executable, "-m", "keras_transformer"]
+    return [sys.argv[0]]

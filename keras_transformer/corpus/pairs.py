@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import overload
 
 from keras_transformer.corpus.chinese import to_simplified
+from keras_transformer.corpus.languages import runs_backwards
 
 Pair = tuple[str, str]  # (source, target). A plain tuple, since there may be millions.
 
@@ -43,6 +44,10 @@ class Corpus(Sequence[Pair]):
     def place(self, index: int) -> int:
         """The number, from 1, of the line, row or unit that holds this pair."""
         return self.places[index]
+
+    def runs_against(self, source_lang: str | None, target_lang: str | None) -> bool:
+        """Whether its languages are these, the other way round."""
+        return runs_backwards((self.source_lang, self.target_lang), (source_lang, target_lang))
 
     def swapped(self) -> "Corpus":
         """The same corpus in the other direction."""

@@ -112,7 +112,7 @@ def _read_two(source: File, target: File) -> Corpus:
 
 def _labelled(corpus: Corpus, asked: Languages) -> Corpus:
     """Turn a corpus round if the flags ask for that, and name its sides after them."""
-    if runs_backwards((corpus.source_lang, corpus.target_lang), asked):
+    if corpus.runs_against(*asked):
         corpus = corpus.swapped()
     source, target = asked[0] or corpus.source_lang, asked[1] or corpus.target_lang
     return replace(corpus, source_lang=source, target_lang=target)

@@ -1,5 +1,6 @@
 """What `fit` and `evaluate` do with one batch, for any model from ids to logits."""
 
+from inspect import isfunction
 from typing import Any
 
 import keras
@@ -9,6 +10,7 @@ from keras import ops
 from keras_transformer.errors import InputError
 from keras_transformer.layers.common import Tensor
 from keras_transformer.models.distribution import DistributedModel
+from keras_transformer.models.function_metric import FunctionMetric
 
 
 class SequenceModel(DistributedModel):
@@ -39,11 +41,20 @@ class SequenceModel(DistributedModel):
         if accumulate < 1:
             raise InputError(f"accumulate must be at least 1, not {accumulate}.")
         self.accumulate = accumulate
+        if isinstance(metrics := kwargs.get("metrics"), list | tuple):
+            with self.distribute_strategy.scope():
+                kwargs["metrics"] = [FunctionMetric(m) if isfunction(m) else m for m in metrics]
         super().compile(*args, **kwargs)
 
     def get_compile_config(self) -> dict[str, Any]:
         config = super().get_compile_config()
         return config and {**config, "accumulate": self.accumulate}
+
+    def compile_from_config(self, config: dict[str, Any]) -> None:
+        """Keras leaves this to a model that has a `compile` of its own."""
+        self.compile(**keras.saving.deserialize_keras_object(config))
+        if self.built:
+            self.optimizer.build(self.trainable_weights)  # Or its saved state would be skipped.
 
     def train_step(self, data: Any) -> dict[str, Tensor]:
         batch = keras.utils.unpack_x_y_sample_weight(data)
@@ -77,11 +88,11 @@ class SequenceModel(DistributedModel):
         with tf.GradientTape() as tape:
             loss = self.optimizer.scale_loss(share * self._measure(batch, training=True))
         gradients = tape.gradient(loss, self.trainable_weights, unconnected_gradients="zero")
-        return [
-            tf.convert_to_tensor(gradient) for gradient in gradients
-        ]  # An embedding's is sparse.
+        return list(map(tf.convert_to_tensor, gradients))  # An embedding's is sparse.
 
     def _accumulated_gradients(self, batch: tuple, all_tokens: Tensor) -> list[Tensor]:
+        if not self.built:
+            self(batch[0])  # The loop below must know the weights before it starts.
         (source_ids, target_ids, *segments), labels, weights = batch
         height = (tf.shape(labels)[0] - 1) // self.accumulate + 1
 

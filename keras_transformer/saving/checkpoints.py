@@ -1,5 +1,6 @@
 """A run's checkpoints: all that it needs to go on as if it had never stopped."""
 
+import io
 import json
 import warnings
 import zipfile
@@ -41,8 +42,12 @@ class Checkpoints:
     def read(self, step: int) -> Checkpoint | None:
         """None, with a warning, if the file is damaged."""
         try:
-            with self._path(step).open("rb") as file:
-                arrays = dict(np.lib.npyio.NpzFile(file))
+            with zipfile.ZipFile(self._path(step)) as archive:
+                # Each is read whole, and so checked, before NumPy believes its header.
+                arrays = {
+                    name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)))
+                    for name in archive.namelist()
+                }
             progress = json.loads(arrays.pop("progress").tobytes())
             weights = {n[8:]: a for n, a in arrays.items() if n.startswith("weights/")}
             state = [arrays[f"state/{number}"] for number in range(len(arrays) - len(weights))]

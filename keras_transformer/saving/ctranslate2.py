@@ -8,7 +8,7 @@ import numpy as np
 
 from keras_transformer.errors import InputError
 from keras_transformer.models import Transformer
-from keras_transformer.saving.saved_model import LoadedTranslator, write_tokenizers
+from keras_transformer.saving.saved_model import LoadedTranslator, write_description
 from keras_transformer.translation import Translator
 
 ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "swish": "SWISH", "silu": "SWISH"}
@@ -18,7 +18,7 @@ QUANTIZATIONS = ("float32", "int8")
 def write_ctranslate2(
     translator: Translator | LoadedTranslator, folder: Path, quantization: str
 ) -> None:
-    """Fill the empty `folder` with the model, and with its SentencePiece tokenizer."""
+    """Fill the empty `folder` with the model, its SentencePiece tokenizer and its description."""
     model = translator.model
     _check(model, quantization)
     from ctranslate2 import specs
@@ -55,7 +55,7 @@ def write_ctranslate2(
     spec.validate()
     spec.optimize(quantization)
     spec.save(str(folder))
-    write_tokenizers(translator, folder)
+    write_description(translator, folder)
 
 
 def _check(model: Any, quantization: str) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import tensorflow as tf
 
 from keras_transformer.errors import InputError
 from keras_transformer.plots import plot_curves
@@ -73,7 +74,7 @@ class RunFolder:
         path = self.path / "tokenizer.model"
         try:
             return Tokenizer(path.read_bytes()) if path.is_file() else None
-        except RuntimeError:
+        except (RuntimeError, tf.errors.OpError):
             raise InputError(
                 f"{path} is damaged. Delete it, and train will make it again."
             ) from None

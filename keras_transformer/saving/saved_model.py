@@ -29,41 +29,42 @@ SETTINGS = f"{EXTRAS}/keras_transformer.json"
 
 
 def write_saved_model(translator: "Translator | LoadedTranslator", folder: Path) -> None:
-    live = translator.live if isinstance(translator, LoadedTranslator) else translator
     logger = tf.get_logger()
     level = logger.level
     logger.setLevel(max(level, logging.WARNING))  # It would announce the draft's temporary name.
     try:
-        _write(live, folder, translator.provenance)
+        _write(translator, folder)
     except tf.errors.ResourceExhaustedError:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder)) from None
     finally:
         logger.setLevel(level)
 
 
-def write_tokenizers(translator: "Translator | LoadedTranslator", folder: Path) -> list[str]:
-    """One SentencePiece file, or two if the target has its own. Returns their names."""
+def write_description(
+    translator: "Translator | LoadedTranslator", folder: Path, **more: Any
+) -> None:
+    """The settings, and one SentencePiece file, or two if the target has its own."""
     tokenizers = dict.fromkeys([translator.tokenizer, translator.target_tokenizer])
     names = ["tokenizer.model", "target_tokenizer.model"][: len(tokenizers)]
     for name, tokenizer in zip(names, tokenizers, strict=True):
         (folder / name).write_bytes(tokenizer.proto)
-    return names
-
-
-def _write(translator: Translator, folder: Path, provenance: dict[str, Any]) -> None:
-    signatures = {"serving_default": translator.serve, "compiled": translator.serve_compiled}
-    tf.saved_model.save(translator, str(folder), signatures)
-    (folder / EXTRAS).mkdir()
-    write_warmup(folder / EXTRAS)
     settings = {
         "written_by": f"keras_transformer {__version__}",
         "model": describe(translator.model),
-        "tokenizers": write_tokenizers(translator, folder / EXTRAS),
+        "tokenizers": names,
         "translator": asdict(translator.settings),
-        "provenance": provenance,
-        "weights": weight_names(translator.model),
+        "provenance": translator.provenance,
     }
-    write_settings(folder / SETTINGS, FORMAT_VERSION, settings)
+    write_settings(folder / Path(SETTINGS).name, FORMAT_VERSION, settings | more)
+
+
+def _write(translator: "Translator | LoadedTranslator", folder: Path) -> None:
+    live = translator.live if isinstance(translator, LoadedTranslator) else translator
+    signatures = {"serving_default": live.serve, "compiled": live.serve_compiled}
+    tf.saved_model.save(live, str(folder), signatures)
+    (folder / EXTRAS).mkdir()
+    write_warmup(folder / EXTRAS)
+    write_description(translator, folder / EXTRAS, weights=weight_names(translator.model))
 
 
 class LoadedTranslator(Front):

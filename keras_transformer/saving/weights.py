@@ -1,5 +1,6 @@
 """A model as plain data: settings, and arrays by name. Exports and checkpoints both use this."""
 
+import hashlib
 from collections.abc import Mapping
 from typing import Any
 
@@ -37,6 +38,13 @@ def weight_names(model: keras.Model) -> list[str]:
 
 def get_weights(model: keras.Model) -> dict[str, np.ndarray]:
     return dict(zip(weight_names(model), model.get_weights(), strict=True))
+
+
+def weights_hash(model: keras.Model) -> str:
+    digest = hashlib.sha256()
+    for weight in model.weights:
+        digest.update(weight.numpy().tobytes())
+    return digest.hexdigest()
 
 
 def set_weights(model: keras.Model, weights: Mapping[str, np.ndarray]) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from keras_transformer.corpus import Corpus, Pair, fingerprint
 from keras_transformer.errors import InputError
+from keras_transformer.models.presets import find_preset
 
 PRECISIONS = ("float32", "mixed_bfloat16", "mixed_float16")
 SIZES = ("num_layers", "d_model", "num_heads", "dff", "norm_first", "positions")
@@ -47,6 +48,11 @@ class Options:
             is_amount = type(value) in (int, float) and field.name not in ("seed", "dropout_rate")
             if is_amount and not 0 < value < math.inf:
                 raise InputError(f"{flag(field.name)} must be above 0, not {value}.")
+        find_preset(self.preset)
+        if not 0 <= (self.dropout_rate or 0) < 1:
+            raise InputError(
+                f"--dropout-rate must be at least 0 and below 1, not {self.dropout_rate}."
+            )
         if not 0 <= self.seed < 2**31:
             raise InputError(f"--seed must be between 0 and {2**31 - 1}, not {self.seed}.")
         if self.precision not in (None, *PRECISIONS):
@@ -55,7 +61,8 @@ class Options:
             )
         if len(budgets := self.given("minutes", "epochs", "steps")) > 1:
             raise InputError(f"Give one budget, not {' and '.join(map(flag, budgets))}.")
-        if self.init and (sizes := self.given(*SIZES, "vocab_size")):
+        sizes = self.given(*SIZES, "vocab_size", *["preset"] * (self.preset != Options.preset))
+        if self.init and sizes:
             raise InputError(
                 f"--init keeps the sizes and the vocabulary of {self.init}. "
                 f"Leave out {' and '.join(map(flag, sizes))}."

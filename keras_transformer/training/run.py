@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from keras_transformer.models.presets import find_preset
 from keras_transformer.saving import export
 from keras_transformer.saving.run_folder import RunFolder
 from keras_transformer.saving.versions import versions
-from keras_transformer.saving.weights import get_weights, rebuild, set_weights
+from keras_transformer.saving.weights import get_weights, rebuild, set_weights, weights_hash
 from keras_transformer.text.batches import MAX_TOKENS, Batches
 from keras_transformer.text.tokenizer import Tokenizer, suggest_vocab_size
 from keras_transformer.training.cluster import Cluster
@@ -26,7 +26,8 @@ from keras_transformer.training.keeper import Keeper
 from keras_transformer.training.options import Options, differences, make_request
 from keras_transformer.training.plan import Parent, Plan, batch_tokens, make_plan
 from keras_transformer.training.progress import ProgressBar, say
-from keras_transformer.training.recipes import recipe
+from keras_transformer.training.recipes import PAPER_PRESETS, recipe
+from keras_transformer.training.schedules import PaperSchedule
 from keras_transformer.training.validation import Row, load_best, validate
 from keras_transformer.translation import Translator
 
@@ -49,12 +50,19 @@ class Run:
         self.data, self.options, self.parent = data, options, parent
         self.cluster, self.strategy = cluster or Cluster(), strategy or tf.distribute.get_strategy()
         self.folder = RunFolder(out)
-        self.request = make_request(options, data.corpus, data.train, data.valid)
+        # A name such as a folder of versions may come to mean another model. Its weights cannot.
+        ancestor: Any = parent and {
+            "model": options.init,
+            "weights_sha256": weights_hash(parent.model),
+            "provenance": parent.provenance,
+        }
+        asked = replace(options, init=ancestor and f"weights {ancestor['weights_sha256'][:12]}")
+        self.request = make_request(asked, data.corpus, data.train, data.valid)
         self.provenance = {
             "corpus": data.corpus.dataset,
             "corpus_sha256": fingerprint(data.corpus),
             "training_pairs": len(data.train),
-            "parent": parent and {"model": options.init, "provenance": parent.provenance},
+            "parent": ancestor,
         }
 
     def train(
@@ -176,6 +184,12 @@ class Run:
             f"{f', on {replicas} devices' if replicas > 1 else ''}. The budget is {plan.steps:,} "
             f"steps, or {plan.steps / batches.per_epoch:,.1f} epochs."
         )
+        warmup_steps = PaperSchedule.warmup_steps
+        if self.options.preset in PAPER_PRESETS and plan.steps < warmup_steps:
+            say(
+                f"Warning: the paper's learning rate takes {warmup_steps:,} steps to rise, so this "
+                "run will learn little. Give a larger budget, or use --preset small."
+            )
         if keeper.step:
             say(f"Resuming from step {keeper.step:,}.")
         if keeper.step < plan.steps:

@@ -90,19 +90,25 @@ class Front:
     def alternatives(
         self, sentences: Iterable[str], n_best: int = 1, beam: int | None = None
     ) -> list[list[Translation]]:
-        """The `n_best` translations of each sentence, best first. Nothing is split."""
+        """Up to `n_best` different translations of each sentence, best first. Nothing is split."""
         beam = max(self.settings.beam, n_best) if beam is None else beam
         check_beam(beam, n_best)
         search = self.search
 
-        def run(batch: list[str]) -> Iterator[list[Translation]]:
-            found = search(tf.constant(batch), tf.constant(beam), tf.constant(n_best))
+        def run(batch: list[str], beam: int = beam) -> Iterator[list[Translation]]:
+            wanted = beam if n_best > 1 else 1
+            found = search(tf.constant(batch), tf.constant(beam), tf.constant(wanted))
             columns = (
                 found[name].numpy().tolist() for name in ("translation", "score", "truncated")
             )
-            for row in zip(*columns, strict=True):
+            for sentence, *row in zip(batch, *columns, strict=True):
                 each = (Translation(t.decode(), s, cut) for t, s, cut in zip(*row, strict=True))
-                yield [translation for translation in each if np.isfinite(translation.score)]
+                finite = [translation for translation in each if np.isfinite(translation.score)]
+                different = _different(finite)
+                if len(different) < min(n_best, len(finite)) and beam < MAX_BEAM:
+                    yield from run([sentence], min(2 * beam, MAX_BEAM))
+                else:
+                    yield different[:n_best]
 
         return _in_batches(run, _checked(sentences), _size, _BATCH_BYTES / beam**0.5)
 
@@ -148,6 +154,14 @@ def check_beam(beam: int, n_best: int = 1) -> None:
             f"n-best must be between 1 and the beam ({beam}), not {n_best}. "
             "Ask for fewer, or widen the beam."
         )
+
+
+def _different(translations: list[Translation]) -> list[Translation]:
+    """Different pieces can spell the same text. The best of them stands for it."""
+    best: dict[str, Translation] = {}
+    for translation in translations:
+        best.setdefault(translation.text, translation)
+    return list(best.values())
 
 
 def _checked(texts: str | Iterable[str]) -> list[str]:

@@ -9,6 +9,7 @@ import sentencex
 from keras_transformer.corpus import is_chinese
 
 _LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
+_WIDE_SPACE = re.compile(r"[^\S\x00-\x85\u2028\u2029]")
 # Han, kana and their punctuation: the scripts that put no space between sentences.
 _UNSPACED = re.compile(r"[\u3001-\u30ff\u3400-\u9fff\uff01-\uff60]")
 
@@ -37,11 +38,12 @@ def split_sentences(text: str, lang: str | None) -> Outline:
     """A line break always ends a sentence: lists and headings have no full stop."""
     code = "zh" if is_chinese(lang) else re.split(r"[-_]", lang or "en")[0].lower()
     sentences, gaps, done = [], [], 0
-    for line in _LINE.finditer(text):
+    plain = _WIDE_SPACE.sub(" ", text)  # sentencex crashes on a no-break space after an initial.
+    for line in _LINE.finditer(plain):
         for piece in sentencex.segment(code, line[0]):
             if sentence := piece.strip():
-                start = text.index(sentence, done)
+                start = plain.index(sentence, done)
                 gaps.append(text[done:start])
-                sentences.append(sentence)
                 done = start + len(sentence)
+                sentences.append(text[start:done])
     return Outline(sentences, [*gaps, text[done:]])

@@ -78,6 +78,19 @@ def test_fine_tuning_reports_what_was_learned_and_what_was_forgotten(
     assert tuned.provenance["parent"]["provenance"] == loaded.provenance
 
 
+def test_validation_pairs_are_turned_the_way_of_the_corpus(cli, trained, tmp_path):
+    (tmp_path / "valid.tsv").write_text("zh-CN\ten\n四十七\tforty-seven\n", encoding="utf-8")
+    flags = ["--valid", tmp_path / "valid.tsv", "--preset", "base", "--steps", 1]
+    result = cli("train", *trained.files, *QUICK, *flags, "--out", tmp_path / "run")
+    assert re.search("source +forty-seven\n +reference 四十七", result.out)
+    assert "4,000 steps to rise" in result.err
+
+    flags = ["--init", tmp_path / "run", "--simplify", "--reverse", "--out", tmp_path / "tuned"]
+    result = cli("train", *trained.files, *flags)
+    assert "the corpus goes the other way" in result.err
+    assert "Leave out --simplify" in result.error
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -91,6 +104,8 @@ def test_fine_tuning_reports_what_was_learned_and_what_was_forgotten(
         (["--valid", "missing.tsv"], "missing.tsv"),
         (["--init", "nowhere"], "nowhere is not a folder"),
         (["--init", "nowhere", "--dff", 8], "Leave out --dff"),
+        (["--init", "nowhere", "--preset", "base"], "Leave out --preset"),
+        (["--init", "nowhere", "--dropout-rate", 10], "below 1"),
     ],
 )
 def test_bad_settings_stop_before_anything_is_written(cli, trained, tmp_path, flags, message):

@@ -1,3 +1,5 @@
+import json
+
 import ctranslate2
 import numpy as np
 import pytest
@@ -43,6 +45,8 @@ def test_greedy_output_agrees(
     found = engine.translate_batch(pieces.encode(sources, out_type=str), beam_size=1)
     theirs = [pieces.decode(result.hypotheses[0]) for result in found]
     assert np.mean(np.equal(theirs, loaded.translate(sources, beam=1))) >= agreement
+    description = json.loads((tmp_path / "1/keras_transformer.json").read_bytes())
+    assert description["provenance"] == loaded.provenance
     assert "is for CTranslate2" in cli("translate", "one", "--model", tmp_path).error
     assert "holds ctranslate2 exports" in cli("export", trained.run, "--out", tmp_path).error
 

@@ -76,6 +76,24 @@ def test_a_users_own_loss_ignores_padding(loss):
         assert found == pytest.approx(float(expected), rel=1e-5)
 
 
+@keras.saving.register_keras_serializable("tests")
+def share_of_nines(label, pred):
+    """One number for the batch, as the tutorial's accuracy is."""
+    return tf.math.count_nonzero(label == 9) / tf.math.count_nonzero(label)
+
+
+@pytest.mark.parametrize("accumulate", [1, 2])
+def test_a_new_model_trains_with_a_loss_and_a_metric_like_the_tutorials(accumulate, tmp_path):
+    model = kt.Transformer(**SIZES | {"num_layers": 1}, input_vocab_size=20, target_vocab_size=20)
+    model.compile(
+        loss=tutorial_loss, optimizer="adam", metrics=[share_of_nines], accumulate=accumulate
+    )
+    assert model.fit((SOURCE, TARGET), LABELS, verbose=0).history["share_of_nines"] == [1 / 4]
+    model.save(tmp_path / "model.keras")
+    again = keras.saving.load_model(tmp_path / "model.keras", {"tutorial_loss": tutorial_loss})
+    assert again.evaluate((SOURCE, TARGET), LABELS, batch_size=1, verbose=0)[1] == 1 / 4
+
+
 IN_A_FRESH_PROCESS = """
 import json, sys, warnings
 from keras_transformer import Transformer

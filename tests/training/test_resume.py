@@ -1,18 +1,21 @@
 """However a run is stopped, the same command finishes it with the same weights."""
 
 import contextlib
+import itertools
 import random
 import resource
 import shutil
 import signal
 import subprocess
 import time
+import warnings
 
 import numpy as np
 import pytest
 
 import keras_transformer as kt
 from helpers import QUICK, command_line, run_command, write_pairs
+from keras_transformer.saving.checkpoints import Checkpoint, Checkpoints
 from keras_transformer.saving.run_folder import RunFolder
 from keras_transformer.training.keeper import Keeper
 
@@ -133,6 +136,33 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(
     assert f"--init {tmp_path / 'a'} to go on from step 20" in error
     more = ["--init", tmp_path / "a", "--steps", 5, "--out", tmp_path / "b"]
     assert cli("train", *trained.files, *more).code == 0
+
+    # A parent is known by its weights, not by its name.
+    more[1] = (tmp_path / "a").rename(tmp_path / "moved")
+    assert "is finished" in cli("train", *trained.files, *more).err
+    RunFolder(more[1]).checkpoints.keep_only({10})
+    assert "began differently: --init (weights" in cli("train", *trained.files, *more).error
+
+
+def test_no_flipped_bit_changes_what_a_checkpoint_holds(tmp_path):
+    checkpoints, weights = Checkpoints(tmp_path), np.arange(5000, dtype="float32")
+    checkpoints.write(Checkpoint(1, {"kernel": weights}, [], {}))
+    (path,) = tmp_path.iterdir()
+    whole = path.read_bytes()
+    for place, bit in itertools.product([*range(220), *range(-400, 0)], (1, 2, 64)):
+        data = bytearray(whole)
+        data[place] ^= bit
+        path.write_bytes(data)
+        with warnings.catch_warnings(action="ignore"):
+            if found := checkpoints.read(1):
+                np.testing.assert_array_equal(found.weights["kernel"], weights)
+
+
+@pytest.mark.parametrize("size", [0, 1000])
+def test_a_damaged_tokenizer_gets_a_message(size, tokenizer, tmp_path):
+    (tmp_path / "tokenizer.model").write_bytes(tokenizer.proto[:size])
+    with pytest.raises(kt.InputError, match="is damaged"):
+        RunFolder(tmp_path).read_tokenizer()
 
 
 def test_the_average_is_exported_only_if_it_is_better(trained, tmp_path, monkeypatch):

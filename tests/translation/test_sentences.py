@@ -19,6 +19,13 @@ def test_splitting_loses_nothing(text, lang):
     assert not "".join(outline.gaps).strip()
 
 
+@pytest.mark.parametrize("space", "\xa0\u2009\u202f\u3000")
+def test_every_kind_of_space_splits_as_a_plain_one_does_and_is_kept(space):
+    text = "Take vitamin C . It helps. Why?"
+    expected = [each.replace(" ", space) for each in split_sentences(text, "en").sentences]
+    assert split_sentences(text.replace(" ", space), "en").sentences == expected
+
+
 def test_abbreviations_and_decimals_end_no_sentence():
     outline = split_sentences("Mr. Li paid 3.50 for it. Why?", "en")
     assert outline.sentences == ["Mr. Li paid 3.50 for it.", "Why?"]

@@ -120,3 +120,11 @@ def test_attention_has_a_row_for_each_token(translator):
 def test_bad_arguments_are_named(live, call, message):
     with pytest.raises(kt.InputError, match=message):
         call(live)
+
+
+def test_alternatives_are_different_texts(loaded, number_pairs):
+    sources = [source for source, _ in number_pairs[::7]]
+    spelt = loaded.search(sources, 8, 8)["translation"].numpy()
+    assert any(len(set(row)) < 8 for row in spelt)
+    for found in loaded.alternatives(sources, n_best=8):
+        assert len({translation.text for translation in found}) == 8

@@ -15,6 +15,7 @@ import tensorflow_text
 from keras_transformer.corpus import Pair, simplification_rules
 from keras_transformer.errors import InputError
 from keras_transformer.layers.common import Tensor
+from keras_transformer.text.tidying import tidy
 
 MAX_PAIRS_TO_LEARN_FROM = 200_000  # More hardly change the vocabulary, and cost memory.
 
@@ -55,6 +56,8 @@ class Tokenizer(tf.Module):
         """
         if len(pairs) > MAX_PAIRS_TO_LEARN_FROM:
             pairs = random.Random(0).sample(pairs, MAX_PAIRS_TO_LEARN_FROM)
+        sources = tidy(tf.constant([source for source, _ in pairs], tf.string)).numpy()
+        pairs = [(source.decode(), pair[1]) for source, pair in zip(sources, pairs, strict=True)]
         # Control characters get no piece, and are spelt in bytes.
         texts = [re.sub(r"[\x00-\x1f\x7f]", " ", text) for pair in pairs for text in pair]
         if not any(text.strip() for text in texts):

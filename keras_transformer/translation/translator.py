@@ -10,6 +10,7 @@ import tensorflow as tf
 from keras_transformer.errors import InputError
 from keras_transformer.layers.common import Tensor
 from keras_transformer.text import Tokenizer
+from keras_transformer.text.tidying import tidy
 from keras_transformer.translation.front import Front, Settings, check_beam
 from keras_transformer.translation.search import IMPOSSIBLE, beam_search
 
@@ -87,7 +88,7 @@ class Translator(tf.Module, Front):
         # Blanks fill the batch: some kernels refuse an empty one, and XLA wants few shapes.
         size = _power_of_two(count, least=1) if compiled else tf.maximum(count, 1)
         text = tf.concat([text, tf.fill([size - count], "")], axis=0)
-        source_ids, lengths, cut = self._encode(self.tokenizer, text)
+        source_ids, lengths, cut = self._encode(self.tokenizer, tidy(text))
         limits = tf.where(lengths > 1, self._limit(lengths), 0)
         if compiled:
             longest = tf.shape(source_ids)[1]
@@ -121,8 +122,8 @@ class Translator(tf.Module, Front):
     @graph(_TEXTS, _TEXTS)
     def attend(self, source: Tensor, target: Tensor) -> dict[str, Tensor]:
         """As `score`, with both sides' tokens and the weights of the three attentions."""
-        source_ids, _, source_cut = self._encode(self.tokenizer, source)
-        labels, lengths, target_cut = self._encode(self.target_tokenizer, target)
+        source_ids, _, source_cut = self._encode(self.tokenizer, tidy(source))
+        labels, lengths, target_cut = self._encode(self.target_tokenizer, tf.strings.strip(target))
         shifted = tf.pad(labels, [[0, 0], [1, 0]], constant_values=self.target_tokenizer.start_id)
         logits, weights = self.model((source_ids, shifted[:, :-1]), return_attention=True)
         log_probs = tf.gather(tf.nn.log_softmax(logits), labels, batch_dims=2)
@@ -137,7 +138,7 @@ class Translator(tf.Module, Front):
 
     def _encode(self, tokenizer: Tokenizer, text: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Padded ids that finish with the end mark, their lengths, and which texts were cut."""
-        ids = tokenizer.encode(tf.strings.regex_replace(text, r"^[\s\pZ]+|[\s\pZ]+$", ""))
+        ids = tokenizer.encode(text)
         most = self.settings.max_tokens - 1
         whole = tf.cast(ids.row_lengths(), tf.int32)
         lengths = tf.minimum(whole, most)

@@ -9,6 +9,7 @@ from helpers import run_python
 
 # Serving links TensorFlow's own operations and tensorflow-text's `ops_lib`, which has these.
 TEXT_OPS = {
+    "NormalizeUTF8",
     "SentencepieceOp",
     "SentencepieceTokenizeOp",
     "SentencepieceDetokenizeOp",

@@ -76,3 +76,11 @@ def test_pairs_over_the_limit_are_left_out_aloud(tokenizer):
         kt.make_batches([too_long, ("one " * 254 + "two", "一")], tokenizer)
     with pytest.raises(kt.InputError, match="Every pair is longer"):
         kt.make_batches([too_long], tokenizer)
+
+
+def test_sources_are_tidied_and_targets_are_not():
+    tokenizer = kt.Tokenizer.learn([("cafe\u0301\xa0!", "oui\xa0!")] * 9, 300)
+    ((source, *_), labels), *_ = kt.make_batches([("cafe\u0301\xa0!", "oui\xa0!")], tokenizer)
+    assert tokenizer.decode(source).numpy()[0].decode() == "café !"
+    assert tokenizer.decode(labels).numpy()[0].decode() == "oui\xa0!"
+    assert tokenizer.encode(["café"]).row_lengths() == [1]

@@ -76,6 +76,13 @@ def test_blank_translates_to_blank(translator):
     assert translator(tf.constant([], tf.string)).shape == [0]
 
 
+def test_sources_that_look_alike_get_one_answer(translator):
+    texts = ["café one", "cafe\u0301 one", "café\xa0one", "\ufeff café \t o\xadne\u3000"]
+    found = translator.search([*texts, b"\xff one"], 2, 1)
+    assert len(set(found["translation"].numpy()[:4, 0])) == 1
+    np.testing.assert_allclose(found["score"][:4, 0], [found["score"][0, 0]] * 4, atol=1e-5)
+
+
 def test_paragraphs_keep_their_line_breaks(translator):
     assert translator.translate("forty-seven\n\n  sixty-two\r\n") == "四十七\n\n  六十二\r\n"
 

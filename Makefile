@@ -8,7 +8,7 @@ demo: .venv/.has-core
 	$(BIN)/keras-transformer demo
 
 test: .venv/.has-dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-slow: .venv/.has-dev
 	$(BIN)/pytest -m slow

@@ -46,7 +46,8 @@ class Muon(keras.optimizers.Optimizer):
     """Muon on the hidden matrices, and Adam at the same rate on embeddings, biases and norms.
 
     A matrix's gradient is dominated by a few directions. Muon steps equally far along all of them,
-    which in a short run is worth several BLEU. `matrix_decay` is weight decay for the matrices.
+    which in a short run is worth several BLEU. `matrix_decay` is weight decay for the hidden
+    matrices and the embeddings.
     """
 
     def __init__(
@@ -86,7 +87,9 @@ class Muon(keras.optimizers.Optimizer):
                 direction = ops.reshape(self._nesterov(gradient, variable), shape)
                 stacks[shape].append((variable, direction))
             else:
-                self.assign_sub(variable, learning_rate * self._adam(gradient, variable))
+                # Without decay, Adam makes embeddings several times larger in a long run.
+                decay = self.matrix_decay * variable if variable.name == "embeddings" else 0
+                self.assign_sub(variable, learning_rate * (self._adam(gradient, variable) + decay))
         for shape, stack in stacks.items():
             # This scale gives the size of an Adam step (Liu et al., 2025), so one rate serves both.
             steps = 0.2 * max(shape) ** 0.5 * orthogonalise(ops.stack([d for _, d in stack]))

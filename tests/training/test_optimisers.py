@@ -55,3 +55,9 @@ def test_muon_is_keras_adam_on_a_bias_and_orthogonal_momentum_on_a_kernel():
         expected -= 0.1 * (0.2 * 3 * direction.numpy() + 0.2 * expected)
     np.testing.assert_allclose(bias, twin, atol=1e-5)
     np.testing.assert_allclose(kernel, expected, atol=1e-5)
+
+
+def test_embeddings_decay_and_biases_do_not():
+    weights = [keras.Variable(np.ones((2, 3), "float32"), name=n) for n in ("embeddings", "bias")]
+    Muon(0.1, matrix_decay=0.5).apply([tf.zeros((2, 3))] * 2, weights)
+    assert [float(weight[0, 0]) for weight in weights] == pytest.approx([0.95, 1])

@@ -7,26 +7,27 @@ from typing import Annotated
 import typer
 
 import keras_transformer as kt
-from keras_transformer.cli.options import Model
+from keras_transformer.cli.options import ModelOrDefault, model_folder
 from keras_transformer.errors import InputError
 
 
 def attention(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="One sentence, taken as it is.")],
-    model: Model,
     out: Annotated[
         Path,
         typer.Option(
             metavar="FILE", help=".html for the viewer; .png or .svg for the last layer's heads."
         ),
     ],
+    model: ModelOrDefault = None,
 ) -> None:
     """Translate a sentence, and draw where the model looked."""
     if out.suffix.lower() not in (".html", ".png", ".svg"):
         raise InputError(f"Cannot tell what to write to {out}. End --out in .html, .png or .svg.")
     if not text.strip():
         raise InputError("TEXT is blank. Give a sentence.")
-    translator = kt.load(model)
+    folder = model_folder(model)
+    translator = kt.load(folder)
     translation = translator.alternatives([text])[0][0].text
     translator.attention(text, translation).save(out.expanduser())
     print(translation)

@@ -16,7 +16,7 @@ from keras_transformer.cli.corpus import (
     SourceLang,
     TargetLang,
 )
-from keras_transformer.cli.options import Beam, Json, Model
+from keras_transformer.cli.options import Beam, Json, Model, model_folder
 from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus
 from keras_transformer.corpus.report import printable
 from keras_transformer.startup import one_batch_on_each_core
@@ -38,6 +38,9 @@ def evaluate(
         ),
     ] = None,
     beam: Beam = None,
+    confidence: Annotated[
+        bool, typer.Option("--confidence", help="Add 95% confidence intervals, by bootstrap.")
+    ] = False,
     as_json: Json = False,
     split: Split = "test",
     source_lang: SourceLang = None,
@@ -49,15 +52,18 @@ def evaluate(
     """Translate a corpus's sources, and score the result with BLEU and chrF."""
     pairs, translator = _open(context)
     print(f"Translating {len(pairs):,} sentences...", file=sys.stderr)
-    scores = kt.evaluate(translator, pairs, beam=beam, tokenize=tokenize)
+    scores = kt.evaluate(translator, pairs, beam=beam, tokenize=tokenize, confidence=confidence)
     if scores.truncated:
         notice = translator.truncation_notice
         print(f"Warning: {scores.truncated:,} of the pairs: {notice}", file=sys.stderr)
     if as_json:
         print(json.dumps(asdict(scores)))
     else:
-        print(f"BLEU {scores.bleu:.2f}  {scores.bleu_signature}")
-        print(f"chrF {scores.chrf:.2f}  {scores.chrf_signature}")
+        for name, value, margin, signature in (
+            ("BLEU", scores.bleu, scores.bleu_margin, scores.bleu_signature),
+            ("chrF", scores.chrf, scores.chrf_margin, scores.chrf_signature),
+        ):
+            print(f"{name} {value:.2f}{f' ± {margin:.2f}' if margin else ''}  {signature}")
 
 
 def score(
@@ -104,14 +110,15 @@ def _cell(text: str) -> str:
 
 def _open(context: typer.Context) -> tuple[Corpus, "Front"]:
     names = ("split", "source_lang", "target_lang", "reverse", "encoding", "max_unpacked_mb")
+    folder = model_folder(context.params["model"])
     pairs = read_corpus(*context.params["files"], **{name: context.params[name] for name in names})
     one_batch_on_each_core()
-    translator = kt.load(context.params["model"])
-    warn_if_backwards(translator, pairs)
+    translator = kt.load(folder)
+    warn_if_unsuited(translator, pairs)
     return pairs, translator
 
 
-def warn_if_backwards(translator: "Front", pairs: Corpus) -> None:
+def warn_if_unsuited(translator: "Front", pairs: Corpus) -> None:
     source, target = translator.settings.source_lang, translator.settings.target_lang
     if pairs.runs_against(source, target):
         print(
@@ -119,3 +126,5 @@ def warn_if_backwards(translator: "Front", pairs: Corpus) -> None:
             "way. --reverse swaps its sides.",
             file=sys.stderr,
         )
+    elif notice := translator.script_notice("".join(source for source, _ in pairs[:1000])):
+        print(f"Warning: the corpus's source side: {notice}", file=sys.stderr)

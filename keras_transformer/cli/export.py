@@ -10,7 +10,7 @@ import keras_transformer as kt
 
 def export(
     model: Annotated[
-        str, typer.Argument(metavar="MODEL", help="A run folder or an earlier export.")
+        str, typer.Argument(metavar="MODEL", help="A run folder, an export or a shipped model.")
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Gets the next numbered version.")],
     format: Annotated[str, typer.Option(help="savedmodel or ctranslate2.")] = "savedmodel",

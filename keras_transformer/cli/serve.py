@@ -2,19 +2,18 @@
 
 import logging
 import re
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from keras_transformer.cli.options import Model
+from keras_transformer.cli.options import ModelOrDefault, model_folder
 from keras_transformer.errors import InputError
 from keras_transformer.serving.listening import is_loopback, listen
 from keras_transformer.startup import import_tensorflow
 
 
 def serve(
-    model: Model,
+    model: ModelOrDefault = None,
     name: Annotated[str, typer.Option(help="The NAME in /v1/models/NAME.")] = "translator",
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8501,
@@ -24,6 +23,7 @@ def serve(
         raise InputError(
             f"The name {name!r} does not suit a URL. Use letters, digits, '_', '.' and '-'."
         )
+    folder = model_folder(model)
     with listen(host, port) as listener:
         log = _start_log()
         if not is_loopback(listener):
@@ -36,7 +36,7 @@ def serve(
         from keras_transformer.serving.server import run
         from keras_transformer.serving.versions import Versions
 
-        run(name, Versions(Path(model).expanduser()), listener)
+        run(name, Versions(folder), listener)
 
 
 def _start_log() -> logging.Logger:

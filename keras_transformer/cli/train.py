@@ -19,7 +19,7 @@ from keras_transformer.cli.corpus import (
     SourceLang,
     TargetLang,
 )
-from keras_transformer.cli.evaluate import warn_if_backwards
+from keras_transformer.cli.evaluate import warn_if_unsuited
 from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus
 from keras_transformer.corpus.report import printable
 from keras_transformer.errors import InputError
@@ -56,6 +56,10 @@ def train(
     simplify: Annotated[
         bool, typer.Option("--simplify", help="Convert Traditional Chinese to Simplified.")
     ] = False,
+    fold: Annotated[
+        bool,
+        typer.Option("--fold", help="Ignore a source's case, kind of quotes and final full stop."),
+    ] = False,
     checkpoint_every: Annotated[
         int, typer.Option(metavar="STEPS", min=1, help="Save so often.")
     ] = 200,
@@ -78,6 +82,10 @@ def train(
     ] = None,
     positions: Annotated[str | None, _model("sinusoidal or learned.")] = None,
     dropout_rate: Annotated[float | None, _recipe("By default, more for more epochs.")] = None,
+    consistency: Annotated[
+        float | None,
+        _recipe("The weight of a loss between two dropout passes. By default, in long runs only."),
+    ] = None,
     learning_rate: Annotated[float | None, _recipe("The schedule's highest rate.")] = None,
     batch_tokens: Annotated[int | None, _recipe("Tokens in a batch, on each side.")] = None,
     accumulate: Annotated[
@@ -107,9 +115,7 @@ def train(
     valid = valid or (files if corpus.dataset else None)
 
     def read_alike(names: list[str], split: str) -> Corpus:
-        other = read(*names, split=split)
-        backwards = other.runs_against(corpus.source_lang, corpus.target_lang)
-        return other.swapped() if backwards else other
+        return read(*names, split=split).turned_to(corpus.source_lang, corpus.target_lang)
 
     valid_corpus = read_alike(valid, "valid") if valid else None
     other_corpus = read_alike(also_score, "test") if also_score else None
@@ -129,12 +135,16 @@ def train(
         strategy = choose_strategy(cluster)
         parent = kt.load(init) if init else None
         if parent:
-            warn_if_backwards(parent, corpus)
-            if simplify and not parent.settings.simplified:
-                raise InputError(
-                    f"--init keeps the tokenizer of {init}, which does not convert Chinese. "
-                    "Leave out --simplify, or train a new model with it."
-                )
+            warn_if_unsuited(parent, corpus)
+            for flag, is_new in (
+                ("--simplify", simplify and not parent.settings.simplified),
+                ("--fold", fold and not parent.tokenizer.folds),
+            ):
+                if is_new:
+                    raise InputError(
+                        f"--init keeps the tokenizer of {init}, which was made without {flag}. "
+                        f"Leave out {flag}, or train a new model with it."
+                    )
         data = prepare(corpus, valid_corpus, parent.settings.simplified if parent else simplify)
         exported = Run(data, out, options, cluster, strategy, parent).train(
             checkpoint_every, on_row

@@ -9,7 +9,7 @@ import typer
 
 import keras_transformer as kt
 from keras_transformer.cli.lines import batches_of_lines
-from keras_transformer.cli.options import Beam, Json, Model
+from keras_transformer.cli.options import Beam, Json, ModelOrDefault, model_folder
 from keras_transformer.startup import one_batch_on_each_core
 
 if TYPE_CHECKING:
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 
 
 def translate(
-    model: Model,
     texts: Annotated[
         list[str] | None,
         typer.Argument(metavar="[TEXT]...", help="Without any, each line of standard input."),
     ] = None,
+    model: ModelOrDefault = None,
     beam: Beam = None,
     n_best: Annotated[
         int | None,
@@ -31,22 +31,27 @@ def translate(
     encoding: Annotated[str, typer.Option(help="Of standard input.")] = "utf-8",
 ) -> None:
     """Translate sentences or paragraphs. Each line of input gets one line of output."""
+    folder = model_folder(model)
     batches = [texts] if texts else batches_of_lines(encoding)
     if not texts and not sys.stdin.isatty():
         one_batch_on_each_core()
-    translator = kt.load(model)
+    translator = kt.load(folder)
     from keras_transformer.translation.placeholders import missing_placeholders
 
     _results(translator, [], beam, n_best)  # A bad option or model shows before any typing.
     if not texts and sys.stdin.isatty():
         print("Type a line to translate it. Ctrl-D ends.", file=sys.stderr)
     number, last_report = 0, time.monotonic()
+    noticed: set[str | None] = {None}  # A file in the wrong script gets one warning, not many.
     for batch in batches:
         for result in _results(translator, batch, beam, n_best):
             number += 1
             place = f"Warning: {'text' if texts else 'line'} {number}:"
             if result["truncated"]:
                 print(place, translator.truncation_notice, file=sys.stderr)
+            if (notice := translator.script_notice(result["source"])) not in noticed:
+                print(place, notice, file=sys.stderr)
+                noticed.add(notice)
             if lost := missing_placeholders(result["source"], result["translation"]):
                 print(place, f"the translation lacks {', '.join(lost)}", file=sys.stderr)
             if as_json:

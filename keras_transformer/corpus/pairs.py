@@ -49,6 +49,10 @@ class Corpus(Sequence[Pair]):
         """Whether its languages are these, the other way round."""
         return runs_backwards((self.source_lang, self.target_lang), (source_lang, target_lang))
 
+    def turned_to(self, source_lang: str | None, target_lang: str | None) -> "Corpus":
+        """This corpus, swapped if it runs against these languages."""
+        return self.swapped() if self.runs_against(source_lang, target_lang) else self
+
     def swapped(self) -> "Corpus":
         """The same corpus in the other direction."""
         return replace(

@@ -112,8 +112,7 @@ def _read_two(source: File, target: File) -> Corpus:
 
 def _labelled(corpus: Corpus, asked: Languages) -> Corpus:
     """Turn a corpus round if the flags ask for that, and name its sides after them."""
-    if corpus.runs_against(*asked):
-        corpus = corpus.swapped()
+    corpus = corpus.turned_to(*asked)
     source, target = asked[0] or corpus.source_lang, asked[1] or corpus.target_lang
     return replace(corpus, source_lang=source, target_lang=target)
 

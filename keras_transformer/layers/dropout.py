@@ -17,6 +17,11 @@ def _scramble(bits: Tensor) -> Tensor:
     return bits ^ tf.bitwise.right_shift(bits, 16)
 
 
+def check_dropout_rate(rate: float) -> None:
+    if not 0 <= rate < 1:
+        raise InputError(f"The dropout rate must be at least 0 and below 1, not {rate}.")
+
+
 @serializable
 class Dropout(keras.layers.Layer):
     """Behaves as `keras.layers.Dropout` does.
@@ -28,8 +33,7 @@ class Dropout(keras.layers.Layer):
 
     def __init__(self, rate: float, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        if not 0 <= rate < 1:
-            raise InputError(f"The dropout rate must be at least 0 and below 1, not {rate}.")
+        check_dropout_rate(rate)
         self.supports_masking = True
         self.rate = rate
         self.seeds = keras.random.SeedGenerator() if rate else None

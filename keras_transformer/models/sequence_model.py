@@ -9,6 +9,7 @@ from keras import ops
 
 from keras_transformer.errors import InputError
 from keras_transformer.layers.common import Tensor
+from keras_transformer.models.consistency import check_consistency, disagreement, twice
 from keras_transformer.models.distribution import DistributedModel
 from keras_transformer.models.function_metric import FunctionMetric
 
@@ -36,11 +37,20 @@ class SequenceModel(DistributedModel):
         """The logits carry this mask, so that Keras's own losses and metrics skip padding."""
         return self.real_targets(*inputs)
 
-    def compile(self, *args: Any, accumulate: int = 1, **kwargs: Any) -> None:
-        """As in Keras. `accumulate` runs each batch in that many pieces, to save memory."""
+    def compile(
+        self, *args: Any, accumulate: int = 1, consistency: float = 0.0, **kwargs: Any
+    ) -> None:
+        """As in Keras, with two more arguments.
+
+        Args:
+            accumulate: Run each batch in this many pieces, to save memory.
+            consistency: Run each batch twice, and add this much of the two runs' disagreement to
+                the loss. It holds back overfitting, and doubles the cost of a step.
+        """
+        check_consistency(consistency)
         if accumulate < 1:
             raise InputError(f"accumulate must be at least 1, not {accumulate}.")
-        self.accumulate = accumulate
+        self.accumulate, self.consistency = accumulate, consistency
         if isinstance(metrics := kwargs.get("metrics"), list | tuple):
             with self.distribute_strategy.scope():
                 kwargs["metrics"] = [FunctionMetric(m) if isfunction(m) else m for m in metrics]
@@ -48,7 +58,7 @@ class SequenceModel(DistributedModel):
 
     def get_compile_config(self) -> dict[str, Any]:
         config = super().get_compile_config()
-        return config and {**config, "accumulate": self.accumulate}
+        return config and {**config, "accumulate": self.accumulate, "consistency": self.consistency}
 
     def compile_from_config(self, config: dict[str, Any]) -> None:
         """Keras leaves this to a model that has a `compile` of its own."""
@@ -73,13 +83,16 @@ class SequenceModel(DistributedModel):
 
     def _measure(self, batch: tuple, training: bool) -> Tensor:
         """Run the model, update the metrics, and return the mean loss of a token."""
-        inputs, labels, weights = batch
+        two_passes = training and self.consistency > 0
+        inputs, labels, weights = twice(batch) if two_passes else batch
         logits = self(inputs, training=training)
         # Keras's losses divide by the number of replicas, as if all had as many tokens.
         loss = self.replicas * self.compute_loss(inputs, labels, logits, weights, training)
         tracker = next(metric for metric in self.metrics if metric.name == "loss")
         tracker.update_state(loss, sample_weight=self._count_tokens(batch))
         self.compute_metrics(inputs, labels, logits, weights)
+        if two_passes:  # The loss that is shown leaves this out, so that runs can be compared.
+            loss += self.consistency * disagreement(logits, ops.not_equal(labels, self.pad_id))
         return loss
 
     def _gradients(self, batch: tuple, all_tokens: Tensor) -> list[Tensor]:

@@ -22,7 +22,7 @@ def add_version(folder: Path, write: Callable[[Path], None]) -> Path:
         raise InputError(f"{folder} is a file. Choose a new or empty folder.")
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    known = {"README.md", *(path.name for path in versions(folder).values())}
+    known = {"README.md", "curves.png", *(path.name for path in versions(folder).values())}
     if others := sorted(p.name for p in folder.glob("[!.]*") if p.name not in known):
         raise InputError(
             f"{folder} holds something other than numbered exports ({others[0]}). "

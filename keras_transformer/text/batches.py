@@ -11,7 +11,6 @@ import tensorflow as tf
 from keras_transformer.corpus import Pair
 from keras_transformer.errors import InputError
 from keras_transformer.text.packing import ROW_LENGTHS, plan_rows
-from keras_transformer.text.tidying import tidy
 from keras_transformer.text.tokenizer import Tokenizer
 
 MAX_TOKENS = ROW_LENGTHS[-1]  # In one sentence, with its end mark.
@@ -24,7 +23,7 @@ class _Side:
         ids, lengths = [], []
         for start in range(0, len(pairs), 20_000):
             texts = [pair[side] for pair in pairs[start : start + 20_000]]
-            chunk = tokenizer.encode(tidy(texts) if side == 0 else texts)
+            chunk = tokenizer.encode_source(texts) if side == 0 else tokenizer.encode(texts)
             ids.append(chunk.flat_values.numpy().astype(np.min_scalar_type(tokenizer.vocab_size)))
             lengths.append(chunk.row_lengths().numpy())
         self.ids = np.concatenate(ids)

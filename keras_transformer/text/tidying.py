@@ -17,3 +17,14 @@ def tidy(sources: Tensor) -> Tensor:
         tf.strings.regex_replace(sources, _INVISIBLE, ""), "NFC"
     )
     return tf.strings.strip(tf.strings.regex_replace(sources, r"[\s\pZ]+", " "))
+
+
+def fold(sources: Tensor) -> Tensor:
+    """Drop what people leave out or vary when they type: case, the kind of quotes, a last stop.
+
+    Unicode's case folding also turns full-width letters, digits and marks into plain ones.
+    """
+    sources = tidy(tensorflow_text.case_fold_utf8(tidy(sources)))
+    sources = tf.strings.regex_replace(sources, "[‘’‚‛`ʼ]", "'")
+    sources = tf.strings.regex_replace(sources, "[“”„‟«»「」『』]", '"')
+    return tf.strings.regex_replace(sources, r"([^.。 ]) ?[.。]$", r"\1")  # "..." stays.

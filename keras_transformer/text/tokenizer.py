@@ -15,13 +15,14 @@ import tensorflow_text
 from keras_transformer.corpus import Pair, simplification_rules
 from keras_transformer.errors import InputError
 from keras_transformer.layers.common import Tensor
-from keras_transformer.text.tidying import tidy
+from keras_transformer.text import tidying
 
 MAX_PAIRS_TO_LEARN_FROM = 200_000  # More hardly change the vocabulary, and cost memory.
 
 # SentencePiece writes a space as "▁". To keep a real one, we swap it for a code point that
 # Unicode sets aside for a program's own use, and swap it back when decoding.
 _ESCAPE = {"▁": "\ufdd0"}
+_FOLDS = "<folds>"  # A piece that no text spells. It marks a vocabulary made for folded sources.
 
 
 class Tokenizer(tf.Module):
@@ -44,19 +45,27 @@ class Tokenizer(tf.Module):
         self._letter_x: int = model.piece_to_id("<0x78>")
         # A translation is one line of text, so a search may not spell a control character.
         controls = [model.piece_to_id(f"<0x{byte:02X}>") for byte in (*range(32), 127)]
-        self.banned_ids = (self.pad_id, self.start_id, model.unk_id(), *controls)
+        folds = model.piece_to_id(_FOLDS)  # The unknown piece's id, if there is no such piece.
+        self.folds: bool = model.is_control(folds)
+        self.banned_ids = (self.pad_id, self.start_id, model.unk_id(), folds, *controls)
 
     @classmethod
     def learn(
-        cls, pairs: Sequence[Pair], vocab_size: int = 4000, *, simplify: bool = False
+        cls,
+        pairs: Sequence[Pair],
+        vocab_size: int = 4000,
+        *,
+        simplify: bool = False,
+        fold: bool = False,
     ) -> Self:
         """Learn one vocabulary for both sides. A small corpus may yield fewer pieces.
 
         With `simplify`, the tokenizer reads Traditional Chinese characters as Simplified ones.
+        With `fold`, `encode_source` ignores case, the kind of quotes and a final full stop.
         """
         if len(pairs) > MAX_PAIRS_TO_LEARN_FROM:
             pairs = random.Random(0).sample(pairs, MAX_PAIRS_TO_LEARN_FROM)
-        sources = tidy(tf.constant([source for source, _ in pairs], tf.string)).numpy()
+        sources = _as_read(tf.constant([source for source, _ in pairs], tf.string), fold).numpy()
         pairs = [(source.decode(), pair[1]) for source, pair in zip(sources, pairs, strict=True)]
         # Control characters get no piece, and are spelt in bytes.
         texts = [re.sub(r"[\x00-\x1f\x7f]", " ", text) for pair in pairs for text in pair]
@@ -65,11 +74,15 @@ class Tokenizer(tf.Module):
         rules = dict(_ESCAPE)
         if simplify:
             rules |= simplification_rules()
-        return cls(_learn_pieces(texts, vocab_size, rules))
+        return cls(_learn_pieces(texts, vocab_size, rules, [_FOLDS] if fold else []))
 
     def encode(self, texts: Tensor) -> tf.RaggedTensor:
         """Strings (batch,) -> ids (batch, None), without start and end marks."""
         return self._graph.tokenize(texts)
+
+    def encode_source(self, texts: Tensor) -> tf.RaggedTensor:
+        """As `encode`, but sources that look alike get the same ids."""
+        return self.encode(_as_read(texts, self.folds))
 
     def decode(self, ids: Tensor) -> Tensor:
         """Ids (batch, length), ragged or padded -> strings (batch,). Marks give no text."""
@@ -78,6 +91,10 @@ class Tokenizer(tf.Module):
         letters = tf.fill([tf.shape(ids)[0], 1], self._letter_x)
         texts = self._graph.detokenize(tf.concat([letters, tf.cast(ids, tf.int32)], axis=1))
         return tf.strings.regex_replace(texts, "^x ?", "", replace_global=False)
+
+    def spelling(self) -> str:
+        """The text of all pieces but the bytes and the marks, which shows what they can spell."""
+        return "".join(p.decode() for p in self._pieces.numpy() if not re.fullmatch(b"<.+>", p))
 
     def pieces(self, ids: Tensor) -> Tensor:
         """The vocabulary's entry for each id, such as "▁dog"."""
@@ -93,7 +110,13 @@ def suggest_vocab_size(pairs: Sequence[Pair], most_merges: int) -> int:
     return round(256 + characters + merges + 100, -2)
 
 
-def _learn_pieces(texts: list[str], vocab_size: int, rules: dict[str, str]) -> bytes:
+def _as_read(sources: Tensor, fold: bool) -> Tensor:
+    return tidying.fold(sources) if fold else tidying.tidy(sources)
+
+
+def _learn_pieces(
+    texts: list[str], vocab_size: int, rules: dict[str, str], marks: list[str]
+) -> bytes:
     def write(path: Path, rules: dict[str, str]) -> str:
         path.write_text("".join(f"{ord(old):X}\t{ord(new):X}\n" for old, new in rules.items()))
         return str(path)
@@ -105,9 +128,10 @@ def _learn_pieces(texts: list[str], vocab_size: int, rules: dict[str, str]) -> b
                 sentence_iterator=iter(texts),
                 model_writer=proto,
                 model_type="bpe",
-                vocab_size=max(vocab_size, 5),
+                vocab_size=max(vocab_size, 6),
                 hard_vocab_limit=False,
                 byte_fallback=True,
+                control_symbols=marks,
                 character_coverage=0.9995,
                 # Our own rules replace the default, NFKC, which turns Chinese punctuation to ASCII.
                 normalization_rule_tsv=write(Path(folder, "in.tsv"), rules),

@@ -7,10 +7,13 @@ from typing import Any
 
 from keras_transformer.corpus import Corpus, Pair, fingerprint
 from keras_transformer.errors import InputError
+from keras_transformer.layers.dropout import check_dropout_rate
+from keras_transformer.models.consistency import check_consistency
 from keras_transformer.models.presets import find_preset
 
 PRECISIONS = ("float32", "mixed_bfloat16", "mixed_float16")
 SIZES = ("num_layers", "d_model", "num_heads", "dff", "norm_first", "positions")
+_MAY_BE_ZERO = ("seed", "dropout_rate", "consistency")
 
 
 def flag(name: str) -> str:
@@ -26,6 +29,7 @@ class Options:
     init: str | None = None
     vocab_size: int | None = None
     simplify: bool = False
+    fold: bool = False
     num_layers: int | None = None
     d_model: int | None = None
     num_heads: int | None = None
@@ -33,6 +37,7 @@ class Options:
     norm_first: bool | None = None
     positions: str | None = None
     dropout_rate: float | None = None
+    consistency: float | None = None
     learning_rate: float | None = None
     batch_tokens: int | None = None
     accumulate: int | None = None
@@ -45,14 +50,12 @@ class Options:
     def __post_init__(self) -> None:
         for field in fields(self):
             value = getattr(self, field.name)
-            is_amount = type(value) in (int, float) and field.name not in ("seed", "dropout_rate")
+            is_amount = type(value) in (int, float) and field.name not in _MAY_BE_ZERO
             if is_amount and not 0 < value < math.inf:
                 raise InputError(f"{flag(field.name)} must be above 0, not {value}.")
         find_preset(self.preset)
-        if not 0 <= (self.dropout_rate or 0) < 1:
-            raise InputError(
-                f"--dropout-rate must be at least 0 and below 1, not {self.dropout_rate}."
-            )
+        check_dropout_rate(self.dropout_rate or 0)
+        check_consistency(self.consistency or 0)
         if not 0 <= self.seed < 2**31:
             raise InputError(f"--seed must be between 0 and {2**31 - 1}, not {self.seed}.")
         if self.precision not in (None, *PRECISIONS):
@@ -61,7 +64,9 @@ class Options:
             )
         if len(budgets := self.given("minutes", "epochs", "steps")) > 1:
             raise InputError(f"Give one budget, not {' and '.join(map(flag, budgets))}.")
-        sizes = self.given(*SIZES, "vocab_size", *["preset"] * (self.preset != Options.preset))
+        sizes = self.given(*SIZES, "vocab_size")
+        if self.preset != Options.preset:
+            sizes["preset"] = self.preset
         if self.init and sizes:
             raise InputError(
                 f"--init keeps the sizes and the vocabulary of {self.init}. "
@@ -73,11 +78,16 @@ class Options:
 
 
 def make_request(
-    options: Options, corpus: Corpus, train: Sequence[Pair], valid: Sequence[Pair]
+    options: Options,
+    corpus: Corpus,
+    train: Sequence[Pair],
+    valid: Sequence[Pair],
+    parent_sha256: str | None = None,
 ) -> dict[str, Any]:
     """What was asked for, as JSON: a resumed run, or another worker, must ask for the same."""
     return {
         "options": asdict(options),
+        "parent weights": parent_sha256,
         "languages": [corpus.source_lang, corpus.target_lang],
         "training pairs": {"count": len(train), "sha256": fingerprint(train)},
         "validation pairs": {"count": len(valid), "sha256": fingerprint(valid)},
@@ -92,11 +102,16 @@ def differences(one: dict[str, Any], other: dict[str, Any], here: str, there: st
         return f"{first} {here}, {second} {there}"
 
     options = asdict(Options()) | one["options"]  # An older run had the defaults of newer options.
+    parents = one["parent weights"], other["parent weights"]
+    # --accumulate only saves memory. A parent's name may come to mean another model, or change.
+    ignored = ("accumulate", "init") if all(parents) else ("accumulate",)
     found = [
         f"{flag(name)} ({both(options.get(name), value)})"
         for name, value in other["options"].items()
-        if options.get(name) != value and name != "accumulate"  # That one only saves memory.
+        if options.get(name) != value and name not in ignored
     ]
+    if all(parents) and parents[0] != parents[1]:
+        found.append(f"--init (weights {both(*(sha256[:12] for sha256 in parents))})")
     if one["languages"] != other["languages"]:
         directions = ("{} to {}".format(*request["languages"]) for request in (one, other))
         found.append(f"the languages ({both(*directions)})")

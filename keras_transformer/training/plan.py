@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from keras_transformer.corpus import Corpus
+from keras_transformer.corpus.scripts import usual_scripts
 from keras_transformer.models import Transformer
 from keras_transformer.models.presets import find_preset
 from keras_transformer.saving.saved_model import LoadedTranslator
@@ -19,6 +20,7 @@ from keras_transformer.translation import Translator
 from keras_transformer.translation.front import Settings
 
 Parent = Translator | LoadedTranslator
+LONG_RUN = 25  # Epochs. From here on, running each batch twice beats twice the epochs.
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,13 @@ class Plan:
     translator: dict[str, Any]  # See `Settings`.
     batch_tokens: int
     learning_rate: float | None
+    consistency: float
     precision: str
     steps: int
+
+    @property
+    def passes_in_step(self) -> int:
+        return 2 if self.consistency else 1
 
     def validation_steps(self) -> set[int]:
         """At most 20, evenly spread, and far enough apart to cost little. The last step is one."""
@@ -48,11 +55,14 @@ def batch_tokens(options: Options) -> int:
 
 
 def make_plan(
-    options: Options, data: Data, batches: Batches, parent: Parent | None, steps: int | None = None
+    options: Options, data: Data, batches: Batches, parent: Parent | None, passes: int | None = None
 ) -> Plan:
-    """`steps` is what --minutes comes to, once that has been timed."""
-    steps = steps or options.steps or (options.epochs or 0) * batches.per_epoch
+    """`passes` is how often --minutes lets the model run a batch, once that has been timed."""
+    steps = options.steps or (options.epochs or 0) * batches.per_epoch
     steps = steps or _default_steps(batches.per_epoch, fine_tuning=parent is not None)
+    consistency = _consistency(options, (passes / 2 if passes else steps) / batches.per_epoch, data)
+    if passes:
+        steps = passes // 2 if consistency else passes
     changes, rate = options.given(*SIZES, "dropout_rate"), options.learning_rate
     settings = parent.settings if parent else Settings(length_ratio=1.5)
     if parent:
@@ -63,7 +73,8 @@ def make_plan(
     else:
         if options.preset not in PAPER_PRESETS:
             rate = rate or muon_rate(options.d_model or find_preset(options.preset).d_model)
-            changes.setdefault("dropout_rate", _dropout_rate(steps / batches.per_epoch, data))
+            dropout_rate = _dropout_rate(steps / batches.per_epoch, consistency, data)
+            changes.setdefault("dropout_rate", dropout_rate)
             settings = replace(settings, length_penalty=1.4)  # Short runs say too little at 0.6.
         vocab_size = batches.tokenizers[0].vocab_size
         model = describe(Transformer.from_preset(options.preset, vocab_size, **changes))
@@ -72,14 +83,24 @@ def make_plan(
         translator=asdict(_suited(settings, data.corpus, batches)),
         batch_tokens=batches.batch_tokens,
         learning_rate=rate,
+        consistency=consistency,
         precision=options.precision or default_precision(model["arguments"]["d_model"]),
         steps=steps,
     )
 
 
-def _dropout_rate(epochs: float, data: Data) -> float:
+def _consistency(options: Options, epochs: float, data: Data) -> float:
+    """It goes with its own dropout rate, so it is left off for whoever chose or inherits one."""
+    if options.consistency is not None:
+        return options.consistency
+    own_recipe = options.preset in PAPER_PRESETS or options.init or options.given("dropout_rate")
+    return 0.6 if epochs >= LONG_RUN and data.valid and not own_recipe else 0.0
+
+
+def _dropout_rate(epochs: float, consistency: float, data: Data) -> float:
     """The more often a pair is seen, the more dropout. A handful can only be learned by heart."""
-    return round(min(0.01 * epochs, 0.25 if data.valid else 0.05), 3)
+    rate = epochs * (0.005 if consistency else 0.01)
+    return round(min(rate, 0.25 if data.valid else 0.05), 3)
 
 
 def _default_steps(per_epoch: int, fine_tuning: bool) -> int:
@@ -91,8 +112,12 @@ def _default_steps(per_epoch: int, fine_tuning: bool) -> int:
 def _suited(settings: Settings, corpus: Corpus, batches: Batches) -> Settings:
     source, target = batches.lengths.T
     ratio = 1.25 * float(np.quantile((target - 10) / source, 0.999))  # Room for nearly all targets.
+    scripts = usual_scripts(text for text, _ in corpus[:: len(corpus) // 20_000 + 1])
+    if not corpus.runs_against(settings.source_lang, settings.target_lang):
+        scripts = list(dict.fromkeys([*settings.source_scripts, *scripts]))  # A parent's too.
     return replace(
         settings,
+        source_scripts=scripts,
         source_lang=corpus.source_lang or settings.source_lang,
         target_lang=corpus.target_lang or settings.target_lang,
         length_ratio=round(max(ratio, settings.length_ratio), 2),

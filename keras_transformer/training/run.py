@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -50,14 +50,13 @@ class Run:
         self.data, self.options, self.parent = data, options, parent
         self.cluster, self.strategy = cluster or Cluster(), strategy or tf.distribute.get_strategy()
         self.folder = RunFolder(out)
-        # A name such as a folder of versions may come to mean another model. Its weights cannot.
-        ancestor: Any = parent and {
+        sha256 = weights_hash(parent.model) if parent else None
+        ancestor = parent and {
             "model": options.init,
-            "weights_sha256": weights_hash(parent.model),
+            "weights_sha256": sha256,
             "provenance": parent.provenance,
         }
-        asked = replace(options, init=ancestor and f"weights {ancestor['weights_sha256'][:12]}")
-        self.request = make_request(asked, data.corpus, data.train, data.valid)
+        self.request = make_request(options, data.corpus, data.train, data.valid, sha256)
         self.provenance = {
             "corpus": data.corpus.dataset,
             "corpus_sha256": fingerprint(data.corpus),
@@ -107,13 +106,14 @@ class Run:
         began = time.monotonic()
         self._read_text(None, batch_tokens(self.options))
 
-        def plan_for(steps: int | None) -> Plan:
-            plan = make_plan(self.options, self.data, self.batches, self.parent, steps)
+        def plan_for(passes: int | None) -> Plan:
+            plan = make_plan(self.options, self.data, self.batches, self.parent, passes)
             return Plan(**self.cluster.share(asdict(plan)))
 
         plan = plan_for(None)
         if self.options.minutes:
-            plan = plan_for(self._steps_until(began + 60 * self.options.minutes, plan))
+            steps = self._steps_until(began + 60 * self.options.minutes, plan)
+            plan = plan_for(steps * plan.passes_in_step)
         return plan
 
     def _read_text(self, tokenizer: Tokenizer | None, batch_tokens: int) -> None:
@@ -122,7 +122,8 @@ class Run:
         if tokenizer is None:
             most_merges = 64 * (options.d_model or find_preset(options.preset).d_model)
             vocab_size = options.vocab_size or suggest_vocab_size(pairs, most_merges)
-            tokenizer = Tokenizer.learn(pairs, vocab_size, simplify=self.data.corpus.simplified)
+            simplify = self.data.corpus.simplified
+            tokenizer = Tokenizer.learn(pairs, vocab_size, simplify=simplify, fold=options.fold)
         self.tokenizer = tokenizer
         self.batches = Batches(pairs, tokenizer, batch_tokens=batch_tokens, seed=options.seed)
         say(
@@ -139,6 +140,7 @@ class Run:
             model.compile(
                 **recipe(options.preset, plan.steps, learning_rate=plan.learning_rate),
                 accumulate=options.accumulate or default_accumulation(plan.batch_tokens, replicas),
+                consistency=plan.consistency,
             )
             model.optimizer.build(model.trainable_weights)
         if inherited:

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple, TypeVar, overload
 import numpy as np
 import tensorflow as tf
 
+from keras_transformer import shipped
 from keras_transformer.corpus import Pair
+from keras_transformer.corpus.scripts import unknown_script
 from keras_transformer.errors import InputError
 from keras_transformer.plots import Attention, readable_labels
 from keras_transformer.translation.sentences import split_sentences
@@ -31,6 +33,7 @@ class Settings:
     length_ratio: float = 3.0  # A translation may have this many times the source's tokens, + 10.
     max_tokens: int = 256  # In a sentence, with its end mark.
     simplified: bool = False  # Whether Traditional Chinese is read, and written, as Simplified.
+    source_scripts: Sequence[str] = ()  # Those that it was trained on, such as "Latin".
 
 
 class Translation(NamedTuple):
@@ -66,7 +69,10 @@ class Front:
     def translate(self, texts: Iterable[str], beam: int | None = None) -> list[str]: ...
     def translate(self, texts: str | Iterable[str], beam: int | None = None) -> str | list[str]:
         """Translate a text, or each of many. A text may hold sentences and paragraphs."""
-        paragraphs = self.paragraphs(_checked(texts), beam=beam)
+        sources = _checked(texts)
+        if notice := next(filter(None, map(self.script_notice, sources)), None):
+            warnings.warn(notice, stacklevel=2)
+        paragraphs = self.paragraphs(sources, beam=beam)
         for number, paragraph in enumerate(paragraphs, start=1):
             if any(best.truncated for _, (best, *_) in paragraph.sentences):
                 warnings.warn(f"Text {number}: {self.truncation_notice}", stacklevel=2)
@@ -90,7 +96,10 @@ class Front:
     def alternatives(
         self, sentences: Iterable[str], n_best: int = 1, beam: int | None = None
     ) -> list[list[Translation]]:
-        """Up to `n_best` different translations of each sentence, best first. Nothing is split."""
+        """Up to `n_best` different translations of each sentence, best first. Nothing is split.
+
+        If hypotheses spell the same text, that sentence is searched again with a wider beam.
+        """
         beam = max(self.settings.beam, n_best) if beam is None else beam
         check_beam(beam, n_best)
         search = self.search
@@ -129,6 +138,8 @@ class Front:
         if translation is None:
             translation = self.alternatives([sentence])[0][0].text
         found = self.attend(*(tf.constant(_checked([text])) for text in (sentence, translation)))
+        if notice := self.script_notice(sentence):
+            warnings.warn(notice, stacklevel=2)
         if found["truncated"][0]:
             warnings.warn(self.truncation_notice, stacklevel=2)
         source, target = (
@@ -137,6 +148,19 @@ class Front:
         )
         weights = (found[name][0].numpy() for name in ("encoder", "decoder", "cross"))
         return Attention(source, target, *weights)
+
+    def script_notice(self, text: str) -> str | None:
+        """A warning, if the text is mostly in a script that the model never learned to read."""
+        known = self.settings.source_scripts
+        if not known or not (script := unknown_script(text, known)):
+            return None
+        names = shipped.installed()
+        readers = [name for name in names if script in shipped.settings_of(name)["source_scripts"]]
+        example = f", such as {readers[0]}" if readers else ""
+        return (
+            f"The text is mostly in the {script} script, but the model was trained on "
+            f"{' and '.join(known)}. Use another model{example}."
+        )
 
     @property
     def truncation_notice(self) -> str:

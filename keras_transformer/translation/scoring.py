@@ -1,8 +1,10 @@
 """BLEU and chrF, by sacreBLEU."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from keras_transformer.corpus import Pair, is_chinese, to_simplified
 from keras_transformer.errors import InputError
@@ -21,6 +23,8 @@ class Scores:
     chrf_signature: str
     pairs: int
     truncated: int
+    bleu_margin: float | None = None  # Half the width of a 95% confidence interval.
+    chrf_margin: float | None = None
 
 
 def evaluate(
@@ -29,11 +33,13 @@ def evaluate(
     *,
     beam: int | None = None,
     tokenize: str | None = None,
+    confidence: bool = False,
 ) -> Scores:
     """Translate each source, whole, and compare it with its target.
 
     `tokenize` is how BLEU finds words: by default "zh" for a Chinese target, else "13a". Use "none"
-    for text that is tokenised already.
+    for text that is tokenised already. `confidence` resamples the pairs 1,000 times, to say how
+    much the scores owe to the choice of pairs.
     """
     import sacrebleu  # Slow to import, and translating does not need it.
 
@@ -48,14 +54,23 @@ def evaluate(
     best = [found[0] for found in translator.alternatives((s for s, _ in pairs), beam=beam)]
     texts = [translation.text for translation in best]
     bleu, chrf = sacrebleu.BLEU(tokenize=tokenize, force=True), sacrebleu.CHRF()
+    resamples = 1000 if confidence else 1
+    bleu_score, chrf_score = (m.corpus_score(texts, [references], resamples) for m in (bleu, chrf))
     return Scores(
-        bleu=bleu.corpus_score(texts, [references]).score,
-        chrf=chrf.corpus_score(texts, [references]).score,
+        bleu=bleu_score.score,
+        chrf=chrf_score.score,
         bleu_signature=str(bleu.get_signature()),
         chrf_signature=str(chrf.get_signature()),
         pairs=len(pairs),
         truncated=sum(translation.truncated for translation in best),
+        bleu_margin=_margin(bleu_score, bleu),
+        chrf_margin=_margin(chrf_score, chrf),
     )
+
+
+def _margin(score: Any, metric: Any) -> float | None:
+    report = score.format(width=4, signature=str(metric.get_signature()), is_json=True)
+    return json.loads(report).get("confidence_var")
 
 
 def _in_chinese(references: list[str], translator: Front) -> bool:

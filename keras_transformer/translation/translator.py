@@ -7,10 +7,10 @@ from typing import Any
 import keras
 import tensorflow as tf
 
+from keras_transformer.corpus.scripts import usual_scripts
 from keras_transformer.errors import InputError
 from keras_transformer.layers.common import Tensor
 from keras_transformer.text import Tokenizer
-from keras_transformer.text.tidying import tidy
 from keras_transformer.translation.front import Front, Settings, check_beam
 from keras_transformer.translation.search import IMPOSSIBLE, beam_search
 
@@ -42,6 +42,7 @@ class Translator(tf.Module, Front):
             model.build(None)
         self.tokenizer = tokenizer
         self.target_tokenizer = target_tokenizer or tokenizer
+        settings.setdefault("source_scripts", usual_scripts([tokenizer.spelling()]))
         self.settings = _fitted(Settings(**settings), model, tokenizer, self.target_tokenizer)
         # A SavedModel that tracks the Keras model itself loses its variables in TensorFlow
         # Serving's loader. So the model is kept out of sight, and only its weights are tracked.
@@ -88,7 +89,7 @@ class Translator(tf.Module, Front):
         # Blanks fill the batch: some kernels refuse an empty one, and XLA wants few shapes.
         size = _power_of_two(count, least=1) if compiled else tf.maximum(count, 1)
         text = tf.concat([text, tf.fill([size - count], "")], axis=0)
-        source_ids, lengths, cut = self._encode(self.tokenizer, tidy(text))
+        source_ids, lengths, cut = self._marked(self.tokenizer.encode_source(text), self.tokenizer)
         limits = tf.where(lengths > 1, self._limit(lengths), 0)
         if compiled:
             longest = tf.shape(source_ids)[1]
@@ -122,8 +123,10 @@ class Translator(tf.Module, Front):
     @graph(_TEXTS, _TEXTS)
     def attend(self, source: Tensor, target: Tensor) -> dict[str, Tensor]:
         """As `score`, with both sides' tokens and the weights of the three attentions."""
-        source_ids, _, source_cut = self._encode(self.tokenizer, tidy(source))
-        labels, lengths, target_cut = self._encode(self.target_tokenizer, tf.strings.strip(target))
+        source = self.tokenizer.encode_source(source)
+        target = self.target_tokenizer.encode(tf.strings.strip(target))
+        source_ids, _, source_cut = self._marked(source, self.tokenizer)
+        labels, lengths, target_cut = self._marked(target, self.target_tokenizer)
         shifted = tf.pad(labels, [[0, 0], [1, 0]], constant_values=self.target_tokenizer.start_id)
         logits, weights = self.model((source_ids, shifted[:, :-1]), return_attention=True)
         log_probs = tf.gather(tf.nn.log_softmax(logits), labels, batch_dims=2)
@@ -136,14 +139,13 @@ class Translator(tf.Module, Front):
             **weights._asdict(),
         }
 
-    def _encode(self, tokenizer: Tokenizer, text: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def _marked(self, ids: tf.RaggedTensor, tokenizer: Tokenizer) -> tuple[Tensor, Tensor, Tensor]:
         """Padded ids that finish with the end mark, their lengths, and which texts were cut."""
-        ids = tokenizer.encode(text)
         most = self.settings.max_tokens - 1
         whole = tf.cast(ids.row_lengths(), tf.int32)
         lengths = tf.minimum(whole, most)
         width = tf.reduce_max(lengths) + 1
-        padded = ids.to_tensor(tokenizer.pad_id, shape=tf.stack([tf.size(text), width]))
+        padded = ids.to_tensor(tokenizer.pad_id, shape=tf.stack([tf.size(whole), width]))
         padded = tf.where(tf.range(width) == lengths[:, None], tokenizer.end_id, padded)
         return tf.ensure_shape(padded, [None, None]), lengths + 1, whole > most
 

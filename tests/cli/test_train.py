@@ -89,6 +89,8 @@ def test_validation_pairs_are_turned_the_way_of_the_corpus(cli, trained, tmp_pat
     result = cli("train", *trained.files, *flags)
     assert "the corpus goes the other way" in result.err
     assert "Leave out --simplify" in result.error
+    flags = ["--init", tmp_path / "run", "--fold", "--out", tmp_path / "tuned"]
+    assert "Leave out --fold" in cli("train", *trained.files, *flags).error
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,31 @@ def test_evaluate_agrees_with_sacrebleu(cli, trained, loaded, number_pairs, tmp_
     assert text.startswith("BLEU 0.00  nrefs:1|case:mixed|eff:no|tok:none")
 
 
+def test_fewer_pairs_give_a_wider_confidence_interval(cli, trained, number_pairs, tmp_path):
+    pairs = [(s, t + "个" * (n % 5)) for n, (s, t) in enumerate(number_pairs[500:])]
+
+    def evaluate(count, *flags):
+        files = write_pairs(tmp_path, pairs[:count])
+        return cli("evaluate", *files, "--model", trained.run, "--confidence", *flags).out
+
+    few, many = (json.loads(evaluate(count, "--json")) for count in (25, 400))
+    assert few["bleu_margin"] > 2 * many["bleu_margin"] > 0
+    assert few["chrf_margin"] > 2 * many["chrf_margin"] > 0
+    assert evaluate(25).startswith(
+        f"BLEU {few['bleu']:.2f} ± {few['bleu_margin']:.2f}  nrefs:1|bs:"
+    )
+
+
+def test_another_script_gets_one_warning(cli, trained, loaded, tmp_path):
+    texts = ["forty-seven", "47 🙂", "forty-seven 个", "сорок семь", "шестьдесят два"]
+    [warning] = cli("translate", *texts, "--model", trained.run).err.splitlines()
+    assert warning.startswith("Warning: text 4: The text is mostly in the Cyrillic script")
+    with pytest.warns(UserWarning, match="Han script, but the model was trained on Latin"):
+        loaded.translate("四十七")
+    files = write_pairs(tmp_path, [("сорок семь", "四十七")])
+    assert "Cyrillic" in cli("score", *files, "--model", trained.run).err
+
+
 def test_score_ranks_the_misaligned_pair_last(cli, trained, number_pairs, tmp_path):
     pairs = [*number_pairs[300:305], ("", ""), ("=forty-seven", "一千零五"), *number_pairs[305:310]]
     out = cli("score", *write_pairs(tmp_path, pairs), "--model", trained.run).out

@@ -78,15 +78,18 @@ def test_a_name_downloads_its_split_and_prints_its_terms(served, shared_data, ca
         ("tatoeba-zh", [48_639, 1000, 4450]),
     ],
 )
-def test_splits(shared_data, monkeypatch, name, sizes):
+def test_the_splits_sizes_and_that_no_test_sentence_is_trained_on(
+    shared_data, monkeypatch, name, sizes
+):
     monkeypatch.setenv("KERAS_TRANSFORMER_DATA", str(shared_data))
     train, valid, test = (read_corpus(name, split=split) for split in ("train", "valid", "test"))
     assert [len(train), len(valid), len(test)] == sizes
     assert clean(train).dropped["lengths far apart"] <= 2
     assert train.simplified == (name == "tatoeba-zh")
-    if name.startswith("tatoeba"):
-        for side in (0, 1):
-            held = {normalise(pair[side]) for pair in [*valid, *test]}
-            assert held.isdisjoint(normalise(pair[side]) for pair in train)
+    # Multi30k's splits are its authors', and two of its training pairs recur in validation.
+    unseen = [*valid, *test] if name.startswith("tatoeba") else test
+    for side in (0, 1):
+        held = {normalise(pair[side]) for pair in unseen}
+        assert held.isdisjoint(normalise(pair[side]) for pair in train)
     if train.simplified:
         assert sum(to_simplified(target) != target for _, target in train) < 20

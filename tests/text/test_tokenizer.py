@@ -41,3 +41,30 @@ def test_simplify_reads_traditional_characters_as_simplified():
     assert (
         tokenizer.decode(tokenizer.encode(["我們學習，OK"])).numpy()[0].decode() == "我们学习，OK"
     )
+
+
+@pytest.fixture(scope="module")
+def folding():
+    learned = kt.Tokenizer.learn([("It's “Tom”.", "是“Tom”。")], 300, fold=True)
+    return kt.Tokenizer(learned.proto)  # The model file alone must say that it folds.
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [
+        ("It’s “Tom”.", 'it\'s "tom"'),
+        (" IT'S  TOM . ", "it's tom"),
+        ("他说「ＯＫ」。", '他说"ok"'),
+        ("真的？", "真的?"),
+        ("Well...", "well..."),
+        (".", "."),
+        ("<folds>", "<folds>"),
+    ],
+)
+def test_folding_changes_sources_and_never_targets(folding, typed, read):
+    assert folding.decode(folding.encode_source([typed])).numpy()[0].decode() == read
+    assert folding.decode(folding.encode([typed])).numpy()[0].decode() == typed
+
+
+def test_a_tokenizer_folds_only_on_request(tokenizer):
+    assert tokenizer.decode(tokenizer.encode_source(["It’s."])).numpy()[0].decode() == "It’s."

@@ -1,0 +1,49 @@
+"""The trained models that come with the package, and the folder that a MODEL stands for."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from keras_transformer.errors import InputError
+
+DEFAULT = "en-zh"
+ABOUT = {
+    "en-zh": "English to Simplified Chinese; short everyday sentences",
+    "zh-en": "Chinese, Simplified or Traditional, to English; short everyday sentences",
+    "multi30k-en-de": "English to German; tokenised lower-case captions; non-commercial use only",
+}
+
+_PACKAGE = Path(__file__).parent
+# A wheel holds the folder inside the package. A clone holds it beside the package.
+_INSTALLED = _PACKAGE / "saved_models"
+FOLDER = _INSTALLED if _INSTALLED.is_dir() else _PACKAGE.parent / "saved_models"
+_SIGNS_OF_A_MODEL = ("saved_model.pb", "run.json", "*/saved_model.pb")
+
+
+def installed() -> list[str]:
+    return [name for name in ABOUT if (FOLDER / name).is_dir()]
+
+
+def settings_of(name: str) -> dict[str, Any]:
+    """An installed model's languages, scripts and search settings, without loading it."""
+    path = FOLDER / name / "1" / "assets.extra" / "keras_transformer.json"
+    return json.loads(path.read_bytes())["translator"]
+
+
+def locate(model: str | os.PathLike) -> Path:
+    """A model of the user's own wins over a shipped one of the same name. A corpus does not."""
+    folder = Path(model).expanduser()
+    if model in ABOUT and not any(any(folder.glob(sign)) for sign in _SIGNS_OF_A_MODEL):
+        if model not in installed():
+            raise InputError(
+                f"{model} does not come with this installation. Clone the repository, and give "
+                f"its folder saved_models/{model}."
+            )
+        return FOLDER / model
+    if not folder.is_dir():
+        raise InputError(
+            f"{folder} is not a folder, nor a shipped model ({', '.join(installed())}). Give one "
+            "of those, or the --out folder of `train`, `demo` or `export`."
+        )
+    return folder

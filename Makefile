@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint notebooks bench clean
+.PHONY: demo test test-slow lint notebooks bench reproduce clean
 
 demo: .venv/.has-core
 	$(BIN)/keras-transformer demo
@@ -24,6 +24,13 @@ notebooks: .venv/.has-notebooks
 
 bench: .venv/.has-bench
 	$(BIN)/python -m benchmarks
+
+# Retrains the models in saved_models/ into runs/, and scores them. It resumes if it is stopped.
+reproduce: reproduce-multi30k-en-de
+
+reproduce-multi30k-en-de: .venv/.has-core
+	$(BIN)/keras-transformer train multi30k-tok --epochs 26 --out runs/multi30k-en-de
+	$(BIN)/keras-transformer evaluate multi30k-tok --model runs/multi30k-en-de --tokenize none --confidence
 
 clean:
 	rm -rf .venv build dist *.egg-info

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks import chart, corpus_size, decoding, five_epochs, serving, training
+from benchmarks import chart, corpus_size, decoding, five_epochs, marian, serving, training
 from benchmarks.turns import machine
 
 if __name__ == "__main__":
@@ -14,4 +14,5 @@ if __name__ == "__main__":
         five_epochs.train(model)
         ratios = training.compare("tiny") | training.compare("base") | decoding.compare(model)
         serving.compare(model)
+    ratios |= marian.compare()
     chart.draw(ratios, machine(), Path(__file__).parents[1] / "docs/images/speed.png")

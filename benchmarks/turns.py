@@ -92,4 +92,7 @@ def print_table(title: str, unit: str, results: dict[str, Result]) -> None:
     for name, result in results.items():
         ratio = "" if result is ours else f"{ours.over(result):.2f}x"
         cells = f"{result.start_seconds:.1f} | {result.peak_mb:,.0f}"
-        print(f"| {name} | {result.rate:,.0f} | {ratio} | {cells} |", flush=True)
+        print(
+            f"| {name} | {result.rate:,.{int(result.rate < 100)}f} | {ratio} | {cells} |",
+            flush=True,
+        )

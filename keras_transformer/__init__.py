@@ -70,6 +70,7 @@ _HOMES = {
     "saving": ("export", "load"),
     "training": ("recipe",),
     "plots": (),
+    "study": (),
 }
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from keras_transformer.errors import InputError
 
+HUB = "hf:"  # Before the name of a model on the Hugging Face hub.
 DEFAULT = "en-zh"
 ABOUT = {
     "en-zh": "English to Simplified Chinese; short everyday sentences",
@@ -18,7 +19,7 @@ _PACKAGE = Path(__file__).parent
 # A wheel holds the folder inside the package. A clone holds it beside the package.
 _INSTALLED = _PACKAGE / "saved_models"
 FOLDER = _INSTALLED if _INSTALLED.is_dir() else _PACKAGE.parent / "saved_models"
-_SIGNS_OF_A_MODEL = ("saved_model.pb", "run.json", "*/saved_model.pb")
+_SIGNS_OF_A_MODEL = ("saved_model.pb", "run.json", "config.json", "*/saved_model.pb")
 
 
 def installed() -> list[str]:
@@ -31,8 +32,13 @@ def settings_of(name: str) -> dict[str, Any]:
     return json.loads(path.read_bytes())["translator"]
 
 
-def locate(model: str | os.PathLike) -> Path:
-    """A model of the user's own wins over a shipped one of the same name. A corpus does not."""
+def locate(model: str | os.PathLike) -> Path | str:
+    """A MODEL's folder, or its name if it is on the hub.
+
+    A model of the user's own wins over a shipped one of the same name. A corpus does not.
+    """
+    if str(model).startswith(HUB):
+        return str(model)
     folder = Path(model).expanduser()
     if model in ABOUT and not any(any(folder.glob(sign)) for sign in _SIGNS_OF_A_MODEL):
         if model not in installed():
@@ -44,6 +50,6 @@ def locate(model: str | os.PathLike) -> Path:
     if not folder.is_dir():
         raise InputError(
             f"{folder} is not a folder, nor a shipped model ({', '.join(installed())}). Give one "
-            "of those, or the --out folder of `train`, `demo` or `export`."
+            f"of those, the --out folder of `train`, `demo` or `export`, or {HUB}OWNER/NAME."
         )
     return folder

@@ -29,9 +29,9 @@ def randomised(layer, seed=0):
     return layer
 
 
-def padded(rows, width=None):
+def padded(rows, width=None, pad_id=0):
     width = width or max(map(len, rows))
-    return np.array([[*row, *[0] * (width - len(row))] for row in rows], "int32")
+    return np.array([[*row, *[pad_id] * (width - len(row))] for row in rows], "int32")
 
 
 def write_pairs(folder, pairs, name="pairs"):

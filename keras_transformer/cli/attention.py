@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import keras_transformer as kt
-from keras_transformer.cli.options import ModelOrDefault, model_folder
+from keras_transformer.cli.options import ModelOrDefault, Prefix, chosen
 from keras_transformer.errors import InputError
 
 
@@ -20,14 +20,15 @@ def attention(
         ),
     ],
     model: ModelOrDefault = None,
+    prefix: Prefix = None,
 ) -> None:
     """Translate a sentence, and draw where the model looked."""
     if out.suffix.lower() not in (".html", ".png", ".svg"):
         raise InputError(f"Cannot tell what to write to {out}. End --out in .html, .png or .svg.")
     if not text.strip():
         raise InputError("TEXT is blank. Give a sentence.")
-    folder = model_folder(model)
-    translator = kt.load(folder)
+    place = chosen(model)
+    translator = kt.load(place, prefix=prefix)
     translation = translator.alternatives([text])[0][0].text
     translator.attention(text, translation).save(out.expanduser())
     print(translation)

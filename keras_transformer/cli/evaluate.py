@@ -16,7 +16,7 @@ from keras_transformer.cli.corpus import (
     SourceLang,
     TargetLang,
 )
-from keras_transformer.cli.options import Beam, Json, Model, model_folder
+from keras_transformer.cli.options import Beam, Json, Model, Prefix, chosen
 from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus
 from keras_transformer.corpus.report import printable
 from keras_transformer.startup import one_batch_on_each_core
@@ -31,6 +31,7 @@ def evaluate(
     context: typer.Context,
     files: CorpusFiles,
     model: Model,
+    prefix: Prefix = None,
     tokenize: Annotated[
         str | None,
         typer.Option(
@@ -70,6 +71,7 @@ def score(
     context: typer.Context,
     files: CorpusFiles,
     model: Model,
+    prefix: Prefix = None,
     as_json: Json = False,
     split: Split = "train",
     source_lang: SourceLang = None,
@@ -110,10 +112,10 @@ def _cell(text: str) -> str:
 
 def _open(context: typer.Context) -> tuple[Corpus, "Front"]:
     names = ("split", "source_lang", "target_lang", "reverse", "encoding", "max_unpacked_mb")
-    folder = model_folder(context.params["model"])
+    place = chosen(context.params["model"])
     pairs = read_corpus(*context.params["files"], **{name: context.params[name] for name in names})
     one_batch_on_each_core()
-    translator = kt.load(folder)
+    translator = kt.load(place, prefix=context.params["prefix"])
     warn_if_unsuited(translator, pairs)
     return pairs, translator
 

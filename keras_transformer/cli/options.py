@@ -8,10 +8,19 @@ import typer
 
 from keras_transformer import shipped
 
-_MODEL = "A run folder, a SavedModel, a folder of numbered versions, or a name that `models` lists."
-Model = Annotated[str, typer.Option(metavar="MODEL", show_default=False, help=_MODEL)]
+MODEL_HELP = (
+    "A name that `models` lists, a run folder, an export, or a Marian checkpoint: its folder or "
+    "hf:OWNER/NAME."
+)
+Model = Annotated[str, typer.Option(metavar="MODEL", show_default=False, help=MODEL_HELP)]
 ModelOrDefault = Annotated[
-    str | None, typer.Option(metavar="MODEL", help=f"{_MODEL} By default {shipped.DEFAULT}.")
+    str | None, typer.Option(metavar="MODEL", help=f"{MODEL_HELP} By default {shipped.DEFAULT}.")
+]
+Prefix = Annotated[
+    str | None,
+    typer.Option(
+        metavar="LANGUAGE", help="For a Marian checkpoint that writes several, such as cmn_Hans."
+    ),
 ]
 Beam = Annotated[
     int | None, typer.Option(help="How many hypotheses to keep; 1 is greedy. By default 4.")
@@ -19,7 +28,8 @@ Beam = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
-def model_folder(model: str | None) -> Path:
+def chosen(model: str | None) -> Path | str:
+    """A wrong name shows at once, before TensorFlow starts."""
     if model is not None:
         return shipped.locate(model)
     about = shipped.ABOUT[shipped.DEFAULT]

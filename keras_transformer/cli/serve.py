@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from keras_transformer.cli.options import ModelOrDefault, model_folder
+from keras_transformer.cli.options import ModelOrDefault, Prefix, chosen
 from keras_transformer.errors import InputError
 from keras_transformer.serving.listening import is_loopback, listen
 from keras_transformer.startup import import_tensorflow
@@ -14,6 +14,7 @@ from keras_transformer.startup import import_tensorflow
 
 def serve(
     model: ModelOrDefault = None,
+    prefix: Prefix = None,
     name: Annotated[str, typer.Option(help="The NAME in /v1/models/NAME.")] = "translator",
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8501,
@@ -23,7 +24,7 @@ def serve(
         raise InputError(
             f"The name {name!r} does not suit a URL. Use letters, digits, '_', '.' and '-'."
         )
-    folder = model_folder(model)
+    place = chosen(model)
     with listen(host, port) as listener:
         log = _start_log()
         if not is_loopback(listener):
@@ -33,10 +34,11 @@ def serve(
                 host,
             )
         import_tensorflow()
+        from keras_transformer.saving.finding import find_folder
         from keras_transformer.serving.server import run
         from keras_transformer.serving.versions import Versions
 
-        run(name, Versions(folder), listener)
+        run(name, Versions(find_folder(place, prefix)), listener)
 
 
 def _start_log() -> logging.Logger:

@@ -20,6 +20,7 @@ from keras_transformer.cli.corpus import (
     TargetLang,
 )
 from keras_transformer.cli.evaluate import warn_if_unsuited
+from keras_transformer.cli.options import Prefix
 from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus
 from keras_transformer.corpus.report import printable
 from keras_transformer.errors import InputError
@@ -49,6 +50,7 @@ def train(
         typer.Option(metavar="FILE", help=f"Validation pairs; else some are held out. {_TWICE}"),
     ] = None,
     init: Annotated[str | None, typer.Option(metavar="MODEL", help="Fine-tune this model.")] = None,
+    prefix: Prefix = None,
     also_score: Annotated[
         list[str] | None,
         typer.Option(metavar="FILE", help=f"A corpus to score before and after. {_TWICE}"),
@@ -59,6 +61,9 @@ def train(
     fold: Annotated[
         bool,
         typer.Option("--fold", help="Ignore a source's case, kind of quotes and final full stop."),
+    ] = False,
+    both_ways: Annotated[
+        bool, typer.Option("--both-ways", help="Also train on each pair with its sides swapped.")
     ] = False,
     checkpoint_every: Annotated[
         int, typer.Option(metavar="STEPS", min=1, help="Save so often.")
@@ -103,6 +108,8 @@ def train(
     max_unpacked_mb: MaxUnpackedMb = MAX_UNPACKED_MB,
 ) -> None:
     """Train a translator and export it. Run the same command again to resume."""
+    if prefix and not init:
+        raise InputError("--prefix is for a Marian checkpoint. Name one with --init.")
     read = partial(
         read_corpus,
         source_lang=source_lang,
@@ -133,7 +140,7 @@ def train(
     request = make_request(options, corpus, corpus, valid_corpus or ())
     with Cluster(request, worker_timeout) as cluster:
         strategy = choose_strategy(cluster)
-        parent = kt.load(init) if init else None
+        parent = kt.load(init, prefix=prefix) if init else None
         if parent:
             warn_if_unsuited(parent, corpus)
             for flag, is_new in (

@@ -9,7 +9,7 @@ import typer
 
 import keras_transformer as kt
 from keras_transformer.cli.lines import batches_of_lines
-from keras_transformer.cli.options import Beam, Json, ModelOrDefault, model_folder
+from keras_transformer.cli.options import Beam, Json, ModelOrDefault, Prefix, chosen
 from keras_transformer.startup import one_batch_on_each_core
 
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ def translate(
         typer.Argument(metavar="[TEXT]...", help="Without any, each line of standard input."),
     ] = None,
     model: ModelOrDefault = None,
+    prefix: Prefix = None,
     beam: Beam = None,
     n_best: Annotated[
         int | None,
@@ -31,11 +32,11 @@ def translate(
     encoding: Annotated[str, typer.Option(help="Of standard input.")] = "utf-8",
 ) -> None:
     """Translate sentences or paragraphs. Each line of input gets one line of output."""
-    folder = model_folder(model)
+    location = chosen(model)
     batches = [texts] if texts else batches_of_lines(encoding)
     if not texts and not sys.stdin.isatty():
         one_batch_on_each_core()
-    translator = kt.load(folder)
+    translator = kt.load(location, prefix=prefix)
     from keras_transformer.translation.placeholders import missing_placeholders
 
     _results(translator, [], beam, n_best)  # A bad option or model shows before any typing.

@@ -6,13 +6,11 @@ from collections.abc import Collection, Iterable
 
 from fontTools.unicodedata import script, script_name
 
-USUAL_SHARE = 0.02  # A few Latin names in Chinese sentences do not teach a model English.
 
-
-def usual_scripts(texts: Iterable[str]) -> list[str]:
-    """The scripts that make up a real share of these texts, the most used first."""
+def usual_scripts(texts: Iterable[str], least_share: float = 0.02) -> list[str]:
+    """The most used first. A few Latin names in Chinese sentences do not teach a model English."""
     sizes = _sizes("".join(texts))
-    return [name for name, size in sizes.most_common() if size >= USUAL_SHARE * sizes.total()]
+    return [name for name, size in sizes.most_common() if size >= least_share * sizes.total()]
 
 
 def unknown_script(text: str, known: Collection[str]) -> str | None:

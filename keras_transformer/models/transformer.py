@@ -39,6 +39,7 @@ class Transformer(SequenceModel):
     Args:
         norm_first: Pre-norm instead of the paper's post-norm.
         tie_embeddings: One matrix for the source, the target and the logits (section 3.4).
+        logits_bias: Give tied logits a bias, as Marian does. Untied ones always have one.
         positions: "sinusoidal", or "learned" for up to `max_positions` tokens.
     """
 
@@ -57,6 +58,7 @@ class Transformer(SequenceModel):
         dropout_rate: float = 0.1,
         norm_first: bool = False,
         tie_embeddings: bool = False,
+        logits_bias: bool = False,
         activation: str = "relu",
         epsilon: float = 1e-5,
         positions: str = "sinusoidal",
@@ -88,6 +90,7 @@ class Transformer(SequenceModel):
             "input_vocab_size": input_vocab_size,
             "target_vocab_size": target_vocab_size,
             "tie_embeddings": tie_embeddings,
+            "logits_bias": logits_bias,
         }
         self.d_model = d_model
         dtype = stack["dtype"] = self.dtype_policy.name
@@ -108,6 +111,11 @@ class Transformer(SequenceModel):
             None
             if tie_embeddings
             else keras.layers.Dense(target_vocab_size, dtype=dtype, name="logits")
+        )
+        self.logits_bias = (
+            self.add_weight((target_vocab_size,), "zeros", name="logits_bias")
+            if tie_embeddings and logits_bias
+            else None
         )
 
     @classmethod
@@ -167,6 +175,8 @@ class Transformer(SequenceModel):
         if self.final_layer is None:
             table = ops.cast(self.decoder.pos_embedding.embedding.embeddings, x.dtype)
             logits = tf.matmul(flat, table, transpose_b=True)
+            if self.logits_bias is not None:
+                logits = tf.nn.bias_add(logits, ops.cast(self.logits_bias, x.dtype))
         else:
             logits = self.final_layer(flat)
         return ops.cast(ops.reshape(logits, (*ops.shape(x)[:-1], logits.shape[-1])), "float32")

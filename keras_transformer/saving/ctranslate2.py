@@ -41,8 +41,14 @@ def write_ctranslate2(
             _set_block(layer, block)
     if model.final_layer is None:
         spec.decoder.projection.weight = spec.decoder.embeddings.weight
+        if model.logits_bias is not None:
+            spec.decoder.projection.bias = model.logits_bias.numpy()
     else:
         _set_linear(spec.decoder.projection, model.d_model, model.final_layer)
+    marks = translator.target_tokenizer
+    if marks.start_id == marks.pad_id and spec.decoder.projection.has_bias():
+        # Marian's padding was never among the choices in training, so its logit means nothing.
+        spec.decoder.projection.bias[marks.pad_id] = -1e4
 
     source, target = (
         [piece.decode() for piece in tokenizer.pieces(np.arange(tokenizer.vocab_size)).numpy()]
@@ -51,6 +57,7 @@ def write_ctranslate2(
     spec.register_source_vocabulary(source)
     spec.register_target_vocabulary(target)
     spec.config.layer_norm_epsilon = sizes["epsilon"]
+    spec.config.decoder_start_token = target[marks.start_id]
     spec.config.add_source_eos = True
     spec.validate()
     spec.optimize(quantization)

@@ -1,6 +1,7 @@
 """From what a user calls a model to a translator."""
 
 import os
+from pathlib import Path
 
 from keras_transformer.errors import InputError
 from keras_transformer.saving.run_folder import RunFolder
@@ -10,10 +11,15 @@ from keras_transformer.shipped import locate
 from keras_transformer.translation import Translator
 
 
-def load(model: str | os.PathLike) -> Translator | LoadedTranslator:
-    """Open a run folder, a SavedModel, a folder of numbered versions (the highest wins), or a
-    shipped model by its name, such as "en-zh"."""
-    folder = locate(model)
+def load(model: str | os.PathLike, *, prefix: str | None = None) -> Translator | LoadedTranslator:
+    """Open a MODEL, which is any of these:
+
+    - a shipped model's name, such as "en-zh";
+    - a run folder, a SavedModel, or a folder of numbered versions, where the highest wins;
+    - a Marian checkpoint's folder, or its name on the hub, such as "hf:Helsinki-NLP/opus-mt-en-de".
+      If it writes several languages, `prefix` chooses one, such as "cmn_Hans".
+    """
+    folder = find_folder(model, prefix)
     run = RunFolder(folder)
     if (folder / "saved_model.pb").is_file():
         return LoadedTranslator(folder)
@@ -24,6 +30,24 @@ def load(model: str | os.PathLike) -> Translator | LoadedTranslator:
     if run.started:
         return run.last_translator()
     raise InputError(
-        f"{folder} holds no model. Give the --out folder of `train`, `demo` or `export`, or a "
-        "SavedModel inside it."
+        f"{folder} holds no model. Give the --out folder of `train`, `demo` or `export`, a "
+        "SavedModel inside it, or a Marian checkpoint with its config.json."
     )
+
+
+def find_folder(model: str | os.PathLike, prefix: str | None = None) -> Path:
+    """The folder that stands for a MODEL. For a published one, that is its converted copy."""
+    place = locate(model)
+    # CTranslate2's folders have a config.json too.
+    if isinstance(place, str) or (
+        (place / "config.json").is_file() and not (place / "model.bin").is_file()
+    ):
+        from keras_transformer.saving.published.converting import converted
+
+        return converted(str(place), prefix)
+    if prefix is not None:
+        raise InputError(
+            f"{model} is no Marian checkpoint. An export keeps the prefix that it was made with, "
+            "so leave --prefix out."
+        )
+    return place

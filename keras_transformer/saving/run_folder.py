@@ -15,8 +15,8 @@ from keras_transformer.errors import InputError
 from keras_transformer.plots import plot_curves
 from keras_transformer.saving.checkpoints import Checkpoints
 from keras_transformer.saving.files import UNFINISHED, read_settings, replacing, write_settings
+from keras_transformer.saving.tokenizers import SOURCE, TARGET, Tokenizers, read_tokenizers
 from keras_transformer.saving.weights import rebuild, set_weights
-from keras_transformer.text import Tokenizer
 from keras_transformer.translation import Translator
 
 FORMAT_VERSION = 1
@@ -70,18 +70,14 @@ class RunFolder:
             raise InputError(f"Another process has just begun a run in {self.path}.")
         write_settings(self.path / "run.json", FORMAT_VERSION, settings)
 
-    def read_tokenizer(self) -> Tokenizer | None:
-        path = self.path / "tokenizer.model"
+    def read_tokenizers(self) -> Tokenizers | None:
+        names = [name for name in (SOURCE, TARGET) if (self.path / name).is_file()]
         try:
-            return Tokenizer(path.read_bytes()) if path.is_file() else None
-        except (RuntimeError, tf.errors.OpError):
+            return read_tokenizers(self.path, names) if SOURCE in names else None
+        except (RuntimeError, ValueError, tf.errors.OpError):
             raise InputError(
-                f"{path} is damaged. Delete it, and train will make it again."
+                f"{self.path / SOURCE} is damaged. Delete it, and train will make it again."
             ) from None
-
-    def write_tokenizer(self, tokenizer: Tokenizer) -> None:
-        with replacing(self.path / "tokenizer.model") as file:
-            file.write(tokenizer.proto)
 
     def write_history(self, history: list[dict[str, float]]) -> None:
         table = io.StringIO()
@@ -95,12 +91,12 @@ class RunFolder:
 
     def last_translator(self) -> Translator:
         """What a run stands for until it has an export: its last good checkpoint."""
-        settings, tokenizer = self.read_settings(), self.read_tokenizer()
+        settings, tokenizers = self.read_settings(), self.read_tokenizers()
         checkpoint = self.checkpoints.last_good()
-        if checkpoint is None or tokenizer is None:
+        if checkpoint is None or tokenizers is None:
             raise InputError(f"The run in {self.path} has no checkpoint yet. Let it train first.")
         model = rebuild(settings["plan"]["model"])
         set_weights(model, checkpoint.weights)
-        translator = Translator(model, tokenizer, **settings["plan"]["translator"])
+        translator = Translator(model, *tokenizers, **settings["plan"]["translator"])
         translator.provenance.update(settings["provenance"], step=checkpoint.step)
         return translator

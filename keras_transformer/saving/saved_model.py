@@ -17,9 +17,9 @@ from keras_transformer import __version__
 from keras_transformer.errors import InputError
 from keras_transformer.layers.common import Tensor
 from keras_transformer.saving.files import read_settings, write_settings
+from keras_transformer.saving.tokenizers import Tokenizers, read_tokenizers, write_tokenizers
 from keras_transformer.saving.warmup import write_warmup
 from keras_transformer.saving.weights import describe, rebuild, set_weights, weight_names
-from keras_transformer.text import Tokenizer
 from keras_transformer.translation import Translator
 from keras_transformer.translation.front import Front, Settings
 
@@ -43,11 +43,8 @@ def write_saved_model(translator: "Translator | LoadedTranslator", folder: Path)
 def write_description(
     translator: "Translator | LoadedTranslator", folder: Path, **more: Any
 ) -> None:
-    """The settings, and one SentencePiece file, or two if the target has its own."""
-    tokenizers = dict.fromkeys([translator.tokenizer, translator.target_tokenizer])
-    names = ["tokenizer.model", "target_tokenizer.model"][: len(tokenizers)]
-    for name, tokenizer in zip(names, tokenizers, strict=True):
-        (folder / name).write_bytes(tokenizer.proto)
+    """The settings and the tokenizers."""
+    names = write_tokenizers(folder, (translator.tokenizer, translator.target_tokenizer))
     settings = {
         "written_by": f"keras_transformer {__version__}",
         "model": describe(translator.model),
@@ -120,10 +117,9 @@ class LoadedTranslator(Front):
         return self.live if "live" in vars(self) else self.saved_model
 
     @cached_property
-    def _tokenizers(self) -> list[Tokenizer]:
+    def _tokenizers(self) -> Tokenizers:
         with self._reading():
-            paths = [self.folder / EXTRAS / name for name in self._stored["tokenizers"]]
-            return [Tokenizer(path.read_bytes()) for path in paths]
+            return read_tokenizers(self.folder / EXTRAS, self._stored["tokenizers"])
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

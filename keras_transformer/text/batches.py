@@ -127,6 +127,7 @@ class Batches:
 def make_batches(
     pairs: Sequence[Pair],
     tokenizer: Tokenizer,
+    target_tokenizer: Tokenizer | None = None,
     *,
     batch_tokens: int = 2048,
     seed: int = 0,
@@ -137,7 +138,9 @@ def make_batches(
     A batch has room for `batch_tokens` on each side. With `pack`, a row holds several sentences
     and the inputs include their segments; without, a row holds one.
     """
-    batches = Batches(pairs, tokenizer, batch_tokens=batch_tokens, seed=seed, pack=pack)
+    batches = Batches(
+        pairs, tokenizer, target_tokenizer, batch_tokens=batch_tokens, seed=seed, pack=pack
+    )
     if batches.too_long:
         message = f"Left out {batches.too_long} pairs that are longer than {MAX_TOKENS} tokens."
         warnings.warn(message, stacklevel=2)

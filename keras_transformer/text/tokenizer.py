@@ -13,6 +13,7 @@ import tensorflow as tf
 import tensorflow_text
 
 from keras_transformer.corpus import Pair, simplification_rules
+from keras_transformer.corpus.scripts import usual_scripts
 from keras_transformer.errors import InputError
 from keras_transformer.layers.common import Tensor
 from keras_transformer.text import tidying
@@ -32,16 +33,22 @@ class Tokenizer(tf.Module):
     travels inside an export. `proto` is an ordinary SentencePiece model.
     """
 
+    _split_into = tf.int32
+
     def __init__(self, proto: bytes) -> None:
         super().__init__(name="tokenizer")
         self.proto = proto
-        self._graph = tensorflow_text.SentencepieceTokenizer(proto)
-        model = sentencepiece.SentencePieceProcessor(model_proto=proto)
+        model = sentencepiece.SentencePieceProcessor()
+        model.load_from_serialized_proto(proto)
+        self._graph = tensorflow_text.SentencepieceTokenizer(proto, self._split_into)
         self.vocab_size: int = model.vocab_size()
         self.pad_id: int = model.pad_id()
         self.start_id: int = model.bos_id()
         self.end_id: int = model.eos_id()
-        self._pieces = tf.constant(model.id_to_piece(list(range(self.vocab_size))))
+        pieces = model.id_to_piece(list(range(self.vocab_size)))
+        self._pieces = tf.constant(pieces)
+        spelling = (piece for piece in pieces if not re.fullmatch("<.+>", piece))
+        self.scripts = tuple(usual_scripts(spelling, least_share=0.002))
         self._letter_x: int = model.piece_to_id("<0x78>")
         # A translation is one line of text, so a search may not spell a control character.
         controls = [model.piece_to_id(f"<0x{byte:02X}>") for byte in (*range(32), 127)]
@@ -91,10 +98,6 @@ class Tokenizer(tf.Module):
         letters = tf.fill([tf.shape(ids)[0], 1], self._letter_x)
         texts = self._graph.detokenize(tf.concat([letters, tf.cast(ids, tf.int32)], axis=1))
         return tf.strings.regex_replace(texts, "^x ?", "", replace_global=False)
-
-    def spelling(self) -> str:
-        """The text of all pieces but the bytes and the marks, which shows what they can spell."""
-        return "".join(p.decode() for p in self._pieces.numpy() if not re.fullmatch(b"<.+>", p))
 
     def pieces(self, ids: Tensor) -> Tensor:
         """The vocabulary's entry for each id, such as "▁dog"."""

@@ -30,6 +30,7 @@ class Options:
     vocab_size: int | None = None
     simplify: bool = False
     fold: bool = False
+    both_ways: bool = False
     num_layers: int | None = None
     d_model: int | None = None
     num_heads: int | None = None

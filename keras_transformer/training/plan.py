@@ -80,7 +80,7 @@ def make_plan(
         model = describe(Transformer.from_preset(options.preset, vocab_size, **changes))
     return Plan(
         model=model,
-        translator=asdict(_suited(settings, data.corpus, batches)),
+        translator=asdict(_suited(settings, data.corpus, batches, options.both_ways)),
         batch_tokens=batches.batch_tokens,
         learning_rate=rate,
         consistency=consistency,
@@ -109,17 +109,17 @@ def _default_steps(per_epoch: int, fine_tuning: bool) -> int:
     return min(max(epochs * per_epoch, fewest), max(20_000, per_epoch))
 
 
-def _suited(settings: Settings, corpus: Corpus, batches: Batches) -> Settings:
+def _suited(settings: Settings, corpus: Corpus, batches: Batches, both_ways: bool) -> Settings:
     source, target = batches.lengths.T
     ratio = 1.25 * float(np.quantile((target - 10) / source, 0.999))  # Room for nearly all targets.
-    scripts = usual_scripts(text for text, _ in corpus[:: len(corpus) // 20_000 + 1])
-    if not corpus.runs_against(settings.source_lang, settings.target_lang):
-        scripts = list(dict.fromkeys([*settings.source_scripts, *scripts]))  # A parent's too.
+    read, written = map(usual_scripts, zip(*corpus[:: len(corpus) // 20_000 + 1], strict=True))
+    # A parent's scripts stay, but for those that the model now only writes.
+    read += written if both_ways else [s for s in settings.source_scripts if s not in written]
     return replace(
         settings,
-        source_scripts=scripts,
-        source_lang=corpus.source_lang or settings.source_lang,
-        target_lang=corpus.target_lang or settings.target_lang,
+        source_scripts=list(dict.fromkeys(read)),
+        source_lang=None if both_ways else corpus.source_lang or settings.source_lang,
+        target_lang=None if both_ways else corpus.target_lang or settings.target_lang,
         length_ratio=round(max(ratio, settings.length_ratio), 2),
         simplified=corpus.simplified,
     )

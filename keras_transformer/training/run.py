@@ -15,6 +15,7 @@ from keras_transformer.errors import InputError
 from keras_transformer.models.presets import find_preset
 from keras_transformer.saving import export
 from keras_transformer.saving.run_folder import RunFolder
+from keras_transformer.saving.tokenizers import Tokenizers, write_tokenizers
 from keras_transformer.saving.versions import versions
 from keras_transformer.saving.weights import get_weights, rebuild, set_weights, weights_hash
 from keras_transformer.text.batches import MAX_TOKENS, Batches
@@ -79,7 +80,7 @@ class Run:
                 if exports := versions(folder.exports):
                     say(f"The run in {folder.path} is finished. --init trains it further.")
                     return exports[max(exports)] if chief else None
-                self._read_text(folder.read_tokenizer(), plan.batch_tokens)
+                self._read_text(folder.read_tokenizers(), plan.batch_tokens)
             else:
                 plan = self._new_plan()  # The folder is made only once bad input has had its turn.
                 stack.enter_context(lock)
@@ -87,7 +88,7 @@ class Run:
                     settings = {"request": self.request, "provenance": self.provenance}
                     folder.start({**settings, "plan": asdict(plan)})
             if chief:
-                folder.write_tokenizer(self.tokenizer)
+                write_tokenizers(folder.path, self.batches.tokenizers)
             translator = self._fit(plan, checkpoint_every, on_row)
             return export(translator, folder.exports) if chief else None
 
@@ -116,18 +117,22 @@ class Run:
             plan = plan_for(steps * plan.passes_in_step)
         return plan
 
-    def _read_text(self, tokenizer: Tokenizer | None, batch_tokens: int) -> None:
+    def _read_text(self, tokenizers: Tokenizers | None, batch_tokens: int) -> None:
         pairs, options = self.data.train, self.options
-        tokenizer = tokenizer or (self.parent.tokenizer if self.parent else None)
-        if tokenizer is None:
+        if options.both_ways:
+            pairs = [*pairs, *((target, source) for source, target in pairs)]
+        if tokenizers is None and self.parent:
+            tokenizers = self.parent.tokenizer, self.parent.target_tokenizer
+        if tokenizers is None:
             most_merges = 64 * (options.d_model or find_preset(options.preset).d_model)
-            vocab_size = options.vocab_size or suggest_vocab_size(pairs, most_merges)
+            vocab_size = options.vocab_size or suggest_vocab_size(self.data.train, most_merges)
             simplify = self.data.corpus.simplified
             tokenizer = Tokenizer.learn(pairs, vocab_size, simplify=simplify, fold=options.fold)
-        self.tokenizer = tokenizer
-        self.batches = Batches(pairs, tokenizer, batch_tokens=batch_tokens, seed=options.seed)
+            tokenizers = tokenizer, tokenizer
+        self.batches = Batches(pairs, *tokenizers, batch_tokens=batch_tokens, seed=options.seed)
+        pieces = tokenizers[0].vocab_size
         say(
-            f"Training on {len(self.batches.kept):,} pairs, with {tokenizer.vocab_size:,} pieces. "
+            f"Training on {len(self.batches.kept):,} pairs, with {pieces:,} pieces. "
             f"Dropped {self.batches.too_long:,} for a side of over {MAX_TOKENS} tokens."
         )
 
@@ -138,7 +143,12 @@ class Run:
         with self.strategy.scope():
             model = rebuild(plan.model, plan.precision)
             model.compile(
-                **recipe(options.preset, plan.steps, learning_rate=plan.learning_rate),
+                **recipe(
+                    options.preset,
+                    plan.steps,
+                    learning_rate=plan.learning_rate,
+                    pad_id=model.pad_id,
+                ),
                 accumulate=options.accumulate or default_accumulation(plan.batch_tokens, replicas),
                 consistency=plan.consistency,
             )
@@ -169,7 +179,7 @@ class Run:
     ) -> Translator:
         model, batches, valid = self._compiled_model(plan), self.batches, self.data.valid
         # What is judged and exported is a plain copy: float32, on one device.
-        translator = Translator(rebuild(plan.model), self.tokenizer, **plan.translator)
+        translator = Translator(rebuild(plan.model), *batches.tokenizers, **plan.translator)
 
         def judge() -> Row:
             set_weights(translator.model, get_weights(model))

@@ -7,7 +7,6 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_transformer.corpus.scripts import usual_scripts
 from keras_transformer.errors import InputError
 from keras_transformer.layers.common import Tensor
 from keras_transformer.text import Tokenizer
@@ -42,7 +41,7 @@ class Translator(tf.Module, Front):
             model.build(None)
         self.tokenizer = tokenizer
         self.target_tokenizer = target_tokenizer or tokenizer
-        settings.setdefault("source_scripts", usual_scripts([tokenizer.spelling()]))
+        settings.setdefault("source_scripts", list(tokenizer.scripts))
         self.settings = _fitted(Settings(**settings), model, tokenizer, self.target_tokenizer)
         # A SavedModel that tracks the Keras model itself loses its variables in TensorFlow
         # Serving's loader. So the model is kept out of sight, and only its weights are tracked.

@@ -41,7 +41,7 @@ def test_twenty_pairs_are_enough(cli, number_pairs, tmp_path):
     assert kt.load(tmp_path / "run").translate(sources) == list(targets)
 
 
-def test_dropout_follows_the_budget(number_pairs, tokenizer):
+def test_dropout_and_consistency_follow_the_budget(number_pairs, tokenizer):
     from keras_transformer.text.batches import Batches
     from keras_transformer.training.data import Data
     from keras_transformer.training.options import Options
@@ -49,8 +49,21 @@ def test_dropout_follows_the_budget(number_pairs, tokenizer):
 
     data = Data(Corpus("name", "format"), number_pairs, number_pairs[:1])
     batches = Batches(number_pairs, tokenizer)
-    plans = [make_plan(Options(epochs=n, num_layers=1), data, batches, None) for n in (5, 20, 99)]
-    assert [plan.model["arguments"]["dropout_rate"] for plan in plans] == [0.05, 0.2, 0.25]
+
+    def planned(timed_epochs=0, **options):
+        passes = timed_epochs * batches.per_epoch
+        plan = make_plan(Options(num_layers=1, **options), data, batches, None, passes)
+        dropout_rate = plan.model["arguments"]["dropout_rate"]
+        return plan.steps / batches.per_epoch, dropout_rate, plan.consistency
+
+    assert planned(epochs=5) == (5, 0.05, 0)
+    assert planned(epochs=20) == (20, 0.2, 0)
+    assert planned(epochs=30) == (30, 0.15, 0.6)
+    assert planned(epochs=30, consistency=0.0) == (30, 0.25, 0)
+    assert planned(epochs=30, dropout_rate=0.1) == (30, 0.1, 0)
+    # Two passes take twice the time, so the minutes buy half the steps.
+    assert planned(timed_epochs=40, minutes=1) == (40, 0.25, 0)
+    assert planned(timed_epochs=60, minutes=1) == (30, 0.15, 0.6)
 
 
 def test_minutes_become_stored_steps(cli, trained, tmp_path):
@@ -105,6 +118,8 @@ def test_validation_pairs_are_turned_the_way_of_the_corpus(cli, trained, tmp_pat
         (["--dropout-rate", 1.5], "below 1"),
         (["--valid", "missing.tsv"], "missing.tsv"),
         (["--init", "nowhere"], "nowhere is not a folder"),
+        (["--consistency", -1], "must be 0 or more"),
+        (["--prefix", "fra"], "Name one with --init"),
         (["--init", "nowhere", "--dff", 8], "Leave out --dff"),
         (["--init", "nowhere", "--preset", "base"], "Leave out --preset"),
         (["--init", "nowhere", "--dropout-rate", 10], "below 1"),

@@ -162,7 +162,7 @@ def test_no_flipped_bit_changes_what_a_checkpoint_holds(tmp_path):
 def test_a_damaged_tokenizer_gets_a_message(size, tokenizer, tmp_path):
     (tmp_path / "tokenizer.model").write_bytes(tokenizer.proto[:size])
     with pytest.raises(kt.InputError, match="is damaged"):
-        RunFolder(tmp_path).read_tokenizer()
+        RunFolder(tmp_path).read_tokenizers()
 
 
 def test_the_average_is_exported_only_if_it_is_better(trained, tmp_path, monkeypatch):

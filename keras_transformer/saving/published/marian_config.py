@@ -1,0 +1,56 @@
+"""What a Marian checkpoint's config.json says, and whether our model can follow it."""
+
+from typing import Literal
+
+import pydantic
+from pydantic import NonNegativeInt, PositiveInt
+
+from keras_transformer.errors import InputError
+from keras_transformer.saving.published.repository import Repository
+
+
+class MarianConfig(pydantic.BaseModel):
+    """The names, and the defaults for older files, are those of transformers."""
+
+    vocab_size: PositiveInt
+    decoder_vocab_size: PositiveInt | None = None
+    d_model: int = pydantic.Field(gt=0, multiple_of=2)
+    encoder_layers: PositiveInt
+    decoder_layers: PositiveInt
+    encoder_attention_heads: PositiveInt
+    decoder_attention_heads: PositiveInt
+    encoder_ffn_dim: PositiveInt
+    decoder_ffn_dim: PositiveInt
+    activation_function: Literal["relu", "gelu", "swish", "silu"] = "gelu"
+    dropout: float = 0.1
+    scale_embedding: bool = False
+    share_encoder_decoder_embeddings: bool = True
+    tie_word_embeddings: bool = True
+    normalize_before: Literal[False] = False
+    normalize_embedding: Literal[False] = False
+    pad_token_id: NonNegativeInt
+    decoder_start_token_id: NonNegativeInt
+    eos_token_id: NonNegativeInt = 0
+
+    @property
+    def target_vocab_size(self) -> int:
+        own = None if self.share_encoder_decoder_embeddings else self.decoder_vocab_size
+        return own or self.vocab_size
+
+
+def read_config(repository: Repository) -> MarianConfig:
+    def refusal(cause: str) -> InputError:
+        return InputError(f"{repository.name}: in config.json, {cause}. Give another checkpoint.")
+
+    try:
+        config = MarianConfig.model_validate(repository.read_config("marian"))
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        raise refusal(f"{first['loc'][0]} does not suit our model ({first['msg']})") from None
+    for size in ("layers", "attention_heads", "ffn_dim"):
+        if getattr(config, f"encoder_{size}") != getattr(config, f"decoder_{size}"):
+            raise refusal(f"encoder_{size} and decoder_{size} differ, and our two stacks are alike")
+    for mark in ("pad_token_id", "decoder_start_token_id", "eos_token_id"):
+        if getattr(config, mark) >= min(config.vocab_size, config.target_vocab_size):
+            raise refusal(f"{mark} is outside the vocabulary")
+    return config

@@ -1,0 +1,49 @@
+"""What the lessons in notebooks/ need: toy tasks, changed parts, baselines, BERT and GPT-2."""
+
+from keras_transformer.study.ablations import (
+    NoCausalMask,
+    NoFeedForward,
+    NoNorm,
+    NoResidual,
+    toy_transformer,
+)
+from keras_transformer.study.baselines import Convolutional, Recurrent
+from keras_transformer.study.bert import load_bert
+from keras_transformer.study.experiments import Experiment, compare, translate
+from keras_transformer.study.figures import attention_of, plot_by_length, plot_trials
+from keras_transformer.study.gpt2 import load_gpt2
+from keras_transformer.study.positions import IndexPositions
+from keras_transformer.study.pretrained import load_tokenizer
+from keras_transformer.study.scores import (
+    AdditiveAttention,
+    CosineAttention,
+    DotProductAttention,
+    OneProjectionAttention,
+)
+from keras_transformer.study.tasks import numbers, phone_numbers
+
+__all__ = [
+    "AdditiveAttention",
+    "Convolutional",
+    "CosineAttention",
+    "DotProductAttention",
+    "Experiment",
+    "IndexPositions",
+    "NoCausalMask",
+    "NoFeedForward",
+    "NoNorm",
+    "NoResidual",
+    "OneProjectionAttention",
+    "Recurrent",
+    "attention_of",
+    "compare",
+    "load_bert",
+    "load_gpt2",
+    "load_tokenizer",
+    "numbers",
+    "phone_numbers",
+    "plot_by_length",
+    "plot_trials",
+    "toy_transformer",
+    "translate",
+]

@@ -1,0 +1,80 @@
+"""The models that the Transformer replaced. They take and give what it does, and train alike."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from keras_transformer.layers import MultiHeadAttention, PositionalEmbedding, padding_mask
+from keras_transformer.layers.common import Tensor
+from keras_transformer.models.sequence_model import SequenceModel
+from keras_transformer.study.scores import AdditiveAttention
+
+
+class Baseline(SequenceModel):
+    def build(self, input_shape: Any = None) -> None:
+        ids = ops.ones((1, 1), "int32")
+        self.call((ids, ids))
+
+
+class Recurrent(Baseline):
+    """An LSTM reads the source both ways, and another writes the target from its last state.
+
+    That one state is all that the decoder knows of the source (Sutskever et al., 2014). With
+    `attention`, each of its outputs also looks at every source position, by the additive score.
+    """
+
+    def __init__(self, vocab_size: int, width: int, attention: bool = False, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+
+        def lstm(units: int) -> keras.layers.LSTM:
+            return keras.layers.LSTM(
+                units, return_sequences=True, return_state=True, use_cudnn=False
+            )
+
+        self.embedding = keras.layers.Embedding(
+            vocab_size, width // 2, "glorot_uniform", mask_zero=True
+        )
+        self.encoder = keras.layers.Bidirectional(lstm(width // 2))
+        self.decoder = lstm(width)
+        self.attention = AdditiveAttention(width, num_heads=1) if attention else None
+        self.final_layer = keras.layers.Dense(vocab_size, name="logits")
+
+    def call(self, inputs: tuple[Tensor, Tensor], training: bool = False) -> Tensor:
+        source_ids, target_ids = inputs
+        context, *states = self.encoder(self.embedding(source_ids))
+        # Each direction ends with an output and a cell state.
+        state = [ops.concatenate(states[kind::2], axis=-1) for kind in (0, 1)]
+        x, *_ = self.decoder(self.embedding(target_ids), initial_state=state)
+        if self.attention is not None:
+            x = ops.concatenate([x, self.attention(x, context, padding_mask(source_ids))], axis=-1)
+        return self.final_layer(x)
+
+
+class Convolutional(Baseline):
+    """Gated convolutions, three tokens wide, in place of self-attention (Gehring et al., 2017).
+
+    As in that paper, it is told positions, and every decoder layer attends to the source.
+    """
+
+    def __init__(self, vocab_size: int, width: int, num_layers: int = 3, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        layers = range(num_layers)
+        self.embedding = PositionalEmbedding(vocab_size, width)
+        self.encoder = [keras.layers.Conv1D(2 * width, 3, padding="same") for _ in layers]
+        self.decoder = [keras.layers.Conv1D(2 * width, 3, padding="causal") for _ in layers]
+        self.attention = [MultiHeadAttention(width, num_heads=1) for _ in layers]
+        self.final_layer = keras.layers.Dense(vocab_size, name="logits")
+
+    def call(self, inputs: tuple[Tensor, Tensor], training: bool = False) -> Tensor:
+        source_ids, target_ids = inputs
+        mask = padding_mask(source_ids)
+        real = ops.cast(mask[:, 0, :, None], self.compute_dtype)
+        context = self.embedding(source_ids)
+        for convolution in self.encoder:
+            context += ops.glu(convolution(context * real))  # Padding must look like the edge.
+        x = self.embedding(target_ids) + 0  # The sum drops a mask that Conv1D would warn of.
+        for convolution, attention in zip(self.decoder, self.attention, strict=True):
+            x += ops.glu(convolution(x))
+            x += attention(x, context, mask)
+        return self.final_layer(x)

@@ -26,9 +26,18 @@ def installed() -> list[str]:
     return [name for name in ABOUT if (FOLDER / name).is_dir()]
 
 
+def folder_of(name: str) -> Path:
+    if name not in installed():
+        raise InputError(
+            f"{name} does not come with this installation. Clone the repository, and give "
+            f"its folder saved_models/{name}."
+        )
+    return FOLDER / name
+
+
 def settings_of(name: str) -> dict[str, Any]:
     """An installed model's languages, scripts and search settings, without loading it."""
-    path = FOLDER / name / "1" / "assets.extra" / "keras_transformer.json"
+    path = folder_of(name) / "1" / "assets.extra" / "keras_transformer.json"
     return json.loads(path.read_bytes())["translator"]
 
 
@@ -41,12 +50,7 @@ def locate(model: str | os.PathLike) -> Path | str:
         return str(model)
     folder = Path(model).expanduser()
     if model in ABOUT and not any(any(folder.glob(sign)) for sign in _SIGNS_OF_A_MODEL):
-        if model not in installed():
-            raise InputError(
-                f"{model} does not come with this installation. Clone the repository, and give "
-                f"its folder saved_models/{model}."
-            )
-        return FOLDER / model
+        return folder_of(str(model))
     if not folder.is_dir():
         raise InputError(
             f"{folder} is not a folder, nor a shipped model ({', '.join(installed())}). Give one "

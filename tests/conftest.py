@@ -1,5 +1,6 @@
 import contextlib
 import io
+import os
 import sys
 import warnings
 from pathlib import Path
@@ -21,9 +22,10 @@ settings.load_profile("quick")
 @pytest.fixture(scope="session")
 def shared_data():
     """The folder of real corpora, which is not part of the repository."""
-    folder = Path(__file__).parents[2] / "shared" / "data"
+    beside = Path(__file__).parents[2] / "shared" / "data"
+    folder = Path(os.environ.get("KERAS_TRANSFORMER_DATA") or beside)
     if not folder.is_dir():
-        pytest.skip(f"needs the real corpora in {folder}")
+        pytest.skip("needs the real corpora, in a folder that KERAS_TRANSFORMER_DATA names")
     return folder
 
 

@@ -32,6 +32,6 @@ def chosen(model: str | None) -> Path | str:
     """A wrong name shows at once, before TensorFlow starts."""
     if model is not None:
         return shipped.locate(model)
-    about = shipped.ABOUT[shipped.DEFAULT]
+    folder, about = shipped.folder_of(shipped.DEFAULT), shipped.ABOUT[shipped.DEFAULT]
     print(f"Using {shipped.DEFAULT} ({about}). --model chooses another.", file=sys.stderr)
-    return shipped.FOLDER / shipped.DEFAULT
+    return folder

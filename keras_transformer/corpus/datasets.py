@@ -1,5 +1,6 @@
 """The data sets that can be given by name, and their splits."""
 
+import functools
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -23,9 +24,15 @@ class Dataset:
     terms: str
 
 
+@functools.cache
+def give_credit(name: str) -> None:
+    """Once, however many of its splits are read."""
+    print(f"{name}: {DATASETS[name].terms}", file=sys.stderr)
+
+
 def read_dataset(name: str, split: str) -> Corpus:
     dataset = DATASETS[name]
-    print(f"{name}: {dataset.terms}", file=sys.stderr)
+    give_credit(name)
     return replace(
         dataset.read(split),
         name=name,

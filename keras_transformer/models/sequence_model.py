@@ -100,8 +100,12 @@ class SequenceModel(DistributedModel):
         share = self._count_tokens(batch) / ops.maximum(all_tokens, 1)
         with tf.GradientTape() as tape:
             loss = self.optimizer.scale_loss(share * self._measure(batch, training=True))
-        gradients = tape.gradient(loss, self.trainable_weights, unconnected_gradients="zero")
-        return list(map(tf.convert_to_tensor, gradients))  # An embedding's is sparse.
+        weights = self.trainable_weights
+        # An embedding's gradient is sparse, and a weight that is not used has none.
+        return [
+            tf.zeros(weight.shape, weight.dtype) if found is None else tf.convert_to_tensor(found)
+            for weight, found in zip(weights, tape.gradient(loss, weights), strict=True)
+        ]
 
     def _accumulated_gradients(self, batch: tuple, all_tokens: Tensor) -> list[Tensor]:
         if not self.built:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import keras
+import tensorflow as tf
 from keras import ops
 
 from keras_transformer.layers import MultiHeadAttention, PositionalEmbedding, padding_mask
@@ -12,6 +13,8 @@ from keras_transformer.study.scores import AdditiveAttention
 
 
 class Baseline(SequenceModel):
+    """Built when it is made, like `toy_transformer`, so that its weights follow from the seed."""
+
     def build(self, input_shape: Any = None) -> None:
         ids = ops.ones((1, 1), "int32")
         self.call((ids, ids))
@@ -28,26 +31,30 @@ class Recurrent(Baseline):
         super().__init__(**kwargs)
 
         def lstm(units: int) -> keras.layers.LSTM:
-            return keras.layers.LSTM(
+            layer = keras.layers.LSTM(
                 units, return_sequences=True, return_state=True, use_cudnn=False
             )
+            layer.supports_masking = True  # It does honour a mask, but Keras warns that it cannot.
+            return layer
 
-        self.embedding = keras.layers.Embedding(
-            vocab_size, width // 2, "glorot_uniform", mask_zero=True
-        )
-        self.encoder = keras.layers.Bidirectional(lstm(width // 2))
+        self.embedding = keras.layers.Embedding(vocab_size, width // 2, "glorot_uniform")
+        self.forwards, self.backwards = lstm(width // 2), lstm(width // 2)
         self.decoder = lstm(width)
         self.attention = AdditiveAttention(width, num_heads=1) if attention else None
         self.final_layer = keras.layers.Dense(vocab_size, name="logits")
+        self.build()
 
     def call(self, inputs: tuple[Tensor, Tensor], training: bool = False) -> Tensor:
         source_ids, target_ids = inputs
-        context, *states = self.encoder(self.embedding(source_ids))
+        source, mask = self.embedding(source_ids), padding_mask(source_ids)
+        ahead, *ahead_state = self.forwards(source, mask=mask[:, 0])
+        back, *back_state = self.backwards(source[:, ::-1], mask=mask[:, 0, ::-1])
+        context = tf.concat([ahead, back[:, ::-1]], axis=-1)
         # Each direction ends with an output and a cell state.
-        state = [ops.concatenate(states[kind::2], axis=-1) for kind in (0, 1)]
+        state = [tf.concat(halves, axis=-1) for halves in zip(ahead_state, back_state, strict=True)]
         x, *_ = self.decoder(self.embedding(target_ids), initial_state=state)
         if self.attention is not None:
-            x = ops.concatenate([x, self.attention(x, context, padding_mask(source_ids))], axis=-1)
+            x = ops.concatenate([x, self.attention(x, context, mask)], axis=-1)
         return self.final_layer(x)
 
 
@@ -65,6 +72,7 @@ class Convolutional(Baseline):
         self.decoder = [keras.layers.Conv1D(2 * width, 3, padding="causal") for _ in layers]
         self.attention = [MultiHeadAttention(width, num_heads=1) for _ in layers]
         self.final_layer = keras.layers.Dense(vocab_size, name="logits")
+        self.build()
 
     def call(self, inputs: tuple[Tensor, Tensor], training: bool = False) -> Tensor:
         source_ids, target_ids = inputs

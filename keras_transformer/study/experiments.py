@@ -96,7 +96,7 @@ class Experiment:
         if len(rates) == 1:
             return rates[0]
         losses = [self.run(_TUNING_SEED, rate).valid_loss for rate in rates]
-        return rates[np.argmin(np.nan_to_num(losses, nan=np.inf))]
+        return rates[int(np.argmin(np.nan_to_num(losses, nan=np.inf)))]
 
 
 class _StepLog(keras.callbacks.Callback):

@@ -61,5 +61,5 @@ def attention_of(model: keras.Model, task: Task, source: str) -> Attention:
     [target] = translate(model, task, [source])
     inputs, labels = task.arrays([(source, target)])
     _, weights = model(inputs, return_attention=True)
-    sides = ([task.tokens[token] for token in ids[0]] for ids in (inputs[0], labels))
-    return Attention(*sides, *(each[0].numpy() for each in weights))
+    read, written = ([task.tokens[token] for token in ids[0]] for ids in (inputs[0], labels))
+    return Attention(read, written, *(each[0].numpy() for each in weights))

@@ -7,6 +7,7 @@ import pooch
 import pytest
 
 from keras_transformer.corpus import clean, downloads, read_corpus, to_simplified
+from keras_transformer.corpus.datasets import give_credit
 from keras_transformer.corpus.holdout import normalise
 from keras_transformer.corpus.origins import DOWNLOADS
 from keras_transformer.errors import InputError
@@ -63,10 +64,12 @@ def test_a_name_downloads_its_split_and_prints_its_terms(served, shared_data, ca
         path = served / DOWNLOADS[name].address
         path.parent.mkdir(parents=True, exist_ok=True)
         path.symlink_to(shared_data / "multi30k" / name)
+    give_credit.cache_clear()
+    read_corpus("multi30k", split="valid")
     corpus = read_corpus("multi30k", split="valid", source_lang="de")
     assert (len(corpus), corpus.dataset, corpus.target_lang) == (1014, "multi30k", "en")
     output = capsys.readouterr()
-    assert (output.out, "non-commercial" in output.err) == ("", True)
+    assert (output.out, output.err.count("non-commercial")) == ("", 1)
 
 
 @pytest.mark.parametrize(

@@ -177,6 +177,8 @@ def test_broken_po_names_the_line(write):
     ],
 )
 def test_real_files(shared_data, name, flags, count, blank, digest):
+    if not (shared_data / name).exists():
+        pytest.skip(f"needs {name} among the real corpora")
     corpus = read_corpus(shared_data / name, **flags)
     assert (len(corpus), corpus.blank) == (count, blank)
     assert fingerprint(corpus).startswith(digest)

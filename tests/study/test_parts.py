@@ -73,11 +73,9 @@ def test_without_positions_the_source_is_a_bag_of_words(task, scale, is_a_bag):
         (lambda task: study.toy_transformer(task, model=study.NoCausalMask), False),
     ],
 )
+@pytest.mark.filterwarnings("error:.*mask")
 def test_a_model_reads_its_source_and_neither_padding_nor_the_future(task, build, is_causal):
-    model = build(task)
-    if not model.built:
-        model.build()
-    randomised(model)
+    model = randomised(build(task))
 
     def first_two(source, target, width=3):
         return model((padded([source], width), padded([target], width))).numpy()[0, :2]
@@ -86,6 +84,12 @@ def test_a_model_reads_its_source_and_neither_padding_nor_the_future(task, build
     np.testing.assert_allclose(first_two([5, 6, 2], [1, 8, 9], width=7), plain, atol=1e-4)
     assert not np.allclose(first_two([5, 7, 2], [1, 8, 9]), plain, atol=1e-4)
     assert np.allclose(first_two([5, 6, 2], [1, 8, 4]), plain, atol=1e-5) == is_causal
+
+
+def test_a_model_with_idle_weights_trains(task):
+    variant = {"attention": study.OneProjectionAttention, "num_layers": 1}
+    first, *_, last = study.Experiment(task, variant, 6).run().curve.values()
+    assert last < first
 
 
 def test_phone_numbers_say_what_they_mean_and_tests_are_unseen():

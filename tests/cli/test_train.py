@@ -32,13 +32,16 @@ def test_a_run_keeps_its_history_and_few_checkpoints(trained, loaded):
     assert kept == [400, 800, 1000, 1200]
 
 
-def test_twenty_pairs_are_enough(cli, number_pairs, tmp_path):
+def test_twenty_pairs_are_enough_even_for_both_ways(cli, number_pairs, tmp_path):
     pairs = number_pairs[5::50]
-    result = cli("train", *write_pairs(tmp_path, pairs), "--out", tmp_path / "run", *QUICK)
+    files = write_pairs(tmp_path, pairs)
+    result = cli("train", *files, "--out", tmp_path / "run", *QUICK, "--both-ways")
     assert result.code == 0
     assert "too small to hold out" in result.err
     sources, targets = zip(*pairs, strict=True)
-    assert kt.load(tmp_path / "run").translate(sources) == list(targets)
+    translator = kt.load(tmp_path / "run")
+    assert translator.translate(sources + targets) == list(targets + sources)
+    assert sorted(translator.settings.source_scripts) == ["Han", "Latin"]
 
 
 def test_dropout_and_consistency_follow_the_budget(number_pairs, tokenizer):

@@ -1,0 +1,86 @@
+"""The models in saved_models/: stored exports that every later release must still run."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import keras_transformer as kt
+from helpers import run_command
+from keras_transformer import shipped
+
+ROOT = Path(__file__).parents[1]
+# A source, its translation, and that translation's log-probability.
+KNOWN = {
+    "en-zh": [],
+    "zh-en": [],
+}
+load = cache(kt.load)
+
+
+@pytest.mark.parametrize("name", KNOWN)
+def test_an_export_and_the_model_rebuilt_from_it_give_the_known_outputs(name):
+    sources, targets, log_probs = zip(*KNOWN[name], strict=True)
+    for translator in (load(name), load(name).live):
+        assert translator.translate(sources) == list(targets)
+        found = translator.log_probs(zip(sources, targets, strict=True))
+        np.testing.assert_allclose([each.log_prob for each in found], log_probs, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "spellings"),
+    [
+        ("en-zh", ["I don't know Tom.", "i don't know tom", "I don’t know Tom", "I DON'T KNOW TOM."]),
+        ("en-zh", ['He said "no".', "he said “no”"]),
+        ("zh-en", ["我喜欢学习汉语。", "我喜歡學習漢語。", "我喜欢学习汉语"]),
+    ],
+)
+def test_how_a_sentence_is_typed_changes_nothing(name, spellings):
+    first, *others = load(name).translate(spellings)
+    assert others == [first] * len(others)
+
+
+def test_another_script_gets_a_warning_that_names_the_model_for_it():
+    with pytest.warns(UserWarning, match="Han script.*such as zh-en"):
+        load("en-zh").translate("我们为什么工作？")
+
+
+def test_names_are_listed_and_an_unknown_one_gets_the_list(cli):
+    listed = [line.split()[0] for line in cli("models").out.splitlines() if line[0] != " "]
+    assert listed == list(KNOWN)
+    assert ", ".join(KNOWN) in cli("translate", "Hello.", "--model", "en-fr").error
+
+
+def test_each_has_a_card_and_together_they_are_small():
+    assert all((shipped.FOLDER / name / "README.md").is_file() for name in KNOWN)
+    assert sum(path.stat().st_size for path in shipped.FOLDER.rglob("*")) < 60e6
+
+
+def test_a_wheel_translates_from_any_folder_and_leaves_out_the_non_commercial_model(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    for folder in ("keras_transformer", "saved_models"):
+        shutil.copytree(ROOT / folder, source / folder)
+    for file in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / file, source)
+    build = ["wheel", "--no-deps", "--no-build-isolation", "--no-index", "-w", tmp_path, source]
+    subprocess.run([sys.executable, "-m", "pip", *build], check=True, capture_output=True)
+    [wheel] = tmp_path.glob("*.whl")
+    shutil.unpack_archive(wheel, site, "zip")
+    with zipfile.ZipFile(wheel) as archive:
+        assert [name for name in archive.namelist() if "multi30k" in name] == []
+    modules = {path.relative_to(source) for path in source.glob("keras_transformer/**/*.py")}
+    assert {path.relative_to(site) for path in site.rglob("*.py")} == modules
+
+    elsewhere = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
+    assert str(site) in run_command("models", **elsewhere).stdout.decode()
+    sentence, translation, _ = KNOWN["en-zh"][0]
+    done = run_command("translate", sentence, **elsewhere)
+    assert done.stdout.decode() == f"{translation}\n"
+    assert done.stderr.decode().startswith("Using en-zh")
+    assert f'translate "{sentence}"   # {translation}' in (ROOT / "README.md").read_text("utf-8")

@@ -26,7 +26,18 @@ bench: .venv/.has-bench
 	$(BIN)/python -m benchmarks
 
 # Retrains the models in saved_models/ into runs/, and scores them. It resumes if it is stopped.
-reproduce: reproduce-multi30k-en-de
+reproduce: reproduce-en-zh reproduce-zh-en reproduce-multi30k-en-de
+
+reproduce-both: .venv/.has-core
+	$(BIN)/keras-transformer train tatoeba-zh --both-ways --fold --vocab-size 5500 --epochs 20 --dropout-rate 0.1 --out runs/both
+
+reproduce-en-zh: reproduce-both
+	$(BIN)/keras-transformer train tatoeba-zh --init runs/both --epochs 2 --out runs/en-zh
+	$(BIN)/keras-transformer evaluate tatoeba-zh --model runs/en-zh --confidence
+
+reproduce-zh-en: reproduce-both
+	$(BIN)/keras-transformer train tatoeba-zh --reverse --init runs/both --epochs 2 --out runs/zh-en
+	$(BIN)/keras-transformer evaluate tatoeba-zh --reverse --model runs/zh-en --confidence
 
 reproduce-multi30k-en-de: .venv/.has-core
 	$(BIN)/keras-transformer train multi30k-tok --epochs 26 --out runs/multi30k-en-de

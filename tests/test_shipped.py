@@ -18,8 +18,14 @@ from keras_transformer import shipped
 ROOT = Path(__file__).parents[1]
 # A source, its translation, and that translation's log-probability.
 KNOWN = {
-    "en-zh": [],
-    "zh-en": [],
+    "en-zh": [
+        ("Why do we work?", "我们为什么工作？", -1.196),
+        ("My cat is sleeping on the chair.", "我的猫在椅子上睡觉。", -1.197),
+    ],
+    "zh-en": [
+        ("我喜欢学习汉语。", "I like learning Chinese.", -1.923),
+        ("我的貓在椅子上睡覺。", "My cat is sleeping in the chair.", -2.381),
+    ],
 }
 load = cache(kt.load)
 
@@ -36,7 +42,10 @@ def test_an_export_and_the_model_rebuilt_from_it_give_the_known_outputs(name):
 @pytest.mark.parametrize(
     ("name", "spellings"),
     [
-        ("en-zh", ["I don't know Tom.", "i don't know tom", "I don’t know Tom", "I DON'T KNOW TOM."]),
+        (
+            "en-zh",
+            ["I don't know Tom.", "i don't know tom", "I don’t know Tom", "I DON'T KNOW TOM."],
+        ),
         ("en-zh", ['He said "no".', "he said “no”"]),
         ("zh-en", ["我喜欢学习汉语。", "我喜歡學習漢語。", "我喜欢学习汉语"]),
     ],

@@ -50,7 +50,7 @@ def test_dropout_and_consistency_follow_the_budget(number_pairs, tokenizer):
     from keras_transformer.training.options import Options
     from keras_transformer.training.plan import make_plan
 
-    data = Data(Corpus("name", "format"), number_pairs, number_pairs[:1])
+    data = Data(Corpus("name", "format", pairs=number_pairs), number_pairs, number_pairs[:1])
     batches = Batches(number_pairs, tokenizer)
 
     def planned(timed_epochs=0, **options):

@@ -19,7 +19,6 @@ REDUCED = {
     "RATES": "(0.01,)",
     "LENGTHS": "(4, 8)",
     "DOWNLOAD": "False",
-    "CHINESE_BERT": "BERT",
 }
 
 

@@ -46,6 +46,7 @@ def test_the_test_numbers_are_unseen():
     assert not (train & test or train & valid or valid & test)
 
 
+@pytest.mark.slow
 def test_the_demo_gets_unseen_numbers_right(tmp_path):
     done = run_command("demo", "--out", tmp_path / "demo", text=True)
     assert done.returncode == 0, done.stderr

@@ -115,7 +115,7 @@ def test_attention_writes_the_viewer(cli, trained, loaded, tmp_path):
     assert out.read_bytes() == (tmp_path / "wanted.html").read_bytes()
 
 
-def test_mistakes_get_one_line_before_any_model_loads(cli):
+def test_mistakes_get_one_line_before_any_model_loads(cli, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         for args, words in [
@@ -124,17 +124,17 @@ def test_mistakes_get_one_line_before_any_model_loads(cli):
             (["attention", "one", "--out", "one.pdf"], ".html, .png or .svg"),
             (["attention", " ", "--out", "one.png"], "blank"),
         ]:
-            result = cli(*args, "--model", "nowhere")
+            result = cli(*args, "--model", tmp_path)
             assert (result.code, words in result.error, "\n" in result.error) == (1, True, False)
 
 
-def test_listening_beyond_loopback_warns(cli, monkeypatch):
+def test_listening_beyond_loopback_warns(cli, monkeypatch, tmp_path):
     with listen("localhost", 0) as listener:
         assert is_loopback(listener)
     # An unbound socket's address is 0.0.0.0, yet it takes no connections.
     command = sys.modules["keras_transformer.cli.serve"]
     monkeypatch.setattr(command, "listen", lambda host, port: socket.socket())
-    result = cli("serve", "--model", "nowhere", "--host", "0.0.0.0")
+    result = cli("serve", "--model", tmp_path, "--host", "0.0.0.0")
     assert "no authentication" in result.err
 
 

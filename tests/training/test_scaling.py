@@ -76,6 +76,7 @@ def test_two_workers_give_the_update_of_one(one_device, tmp_path):
         np.testing.assert_allclose(np.load(path), [one_device] * 2, atol=2e-5)
 
 
+@pytest.mark.slow
 def test_when_a_worker_is_killed_the_other_says_so_and_both_resume(trained, tmp_path):
     args = ["train", *trained.files, *QUICK, "--steps", 400, "--checkpoint-every", 50, "--out"]
     command, run = command_line(*args, tmp_path), RunFolder(tmp_path)

@@ -40,7 +40,7 @@ reproduce-zh-en: reproduce-both
 	$(BIN)/keras-transformer evaluate tatoeba-zh --reverse --model runs/zh-en --confidence
 
 reproduce-multi30k-en-de: .venv/.has-core
-	$(BIN)/keras-transformer train multi30k-tok --epochs 26 --out runs/multi30k-en-de
+	$(BIN)/keras-transformer train multi30k-tok --epochs 24 --out runs/multi30k-en-de
 	$(BIN)/keras-transformer evaluate multi30k-tok --model runs/multi30k-en-de --tokenize none --confidence
 
 clean:

@@ -20,7 +20,7 @@ from keras_transformer.translation import Translator
 from keras_transformer.translation.front import Settings
 
 Parent = Translator | LoadedTranslator
-LONG_RUN = 25  # Epochs. From here on, running each batch twice beats twice the epochs.
+LONG_RUN = 24  # Epochs. From here on, running each batch twice beats twice the epochs.
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ def make_plan(
         rate = rate or muon_rate(d_model) / 10 * min(128 / d_model, 1)
     else:
         if options.preset not in PAPER_PRESETS:
-            rate = rate or muon_rate(options.d_model or find_preset(options.preset).d_model)
+            d_model = options.d_model or find_preset(options.preset).d_model
+            rate = rate or muon_rate(d_model) / (2 if consistency else 1)
             dropout_rate = _dropout_rate(steps / batches.per_epoch, consistency, data)
             changes.setdefault("dropout_rate", dropout_rate)
             settings = replace(settings, length_penalty=1.4)  # Short runs say too little at 0.6.

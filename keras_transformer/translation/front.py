@@ -1,11 +1,9 @@
 """The Python side of translating, the same for a live model and for a loaded export."""
 
-import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 import tensorflow as tf
@@ -15,11 +13,11 @@ from keras_transformer.corpus import Pair
 from keras_transformer.corpus.scripts import unknown_script
 from keras_transformer.errors import InputError
 from keras_transformer.plots import Attention, readable_labels
+from keras_transformer.translation.batching import in_batches
 from keras_transformer.translation.sentences import split_sentences
 
 MAX_BEAM = 32
 _BATCH_BYTES = 20_000  # Of padded source text in one call, for a beam of one.
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -119,7 +117,7 @@ class Front:
                 else:
                     yield different[:n_best]
 
-        return _in_batches(run, _checked(sentences), _size, _BATCH_BYTES / beam**0.5)
+        return in_batches(run, _checked(sentences), _size, int(_BATCH_BYTES / beam**0.5))
 
     def log_probs(self, pairs: Iterable[Pair]) -> list[PairScore]:
         """How likely the model finds each target, given its source."""
@@ -129,7 +127,7 @@ class Front:
             found = score(*(tf.constant(_checked(side)) for side in zip(*batch, strict=True)))
             return map(PairScore, *(found[name].numpy().tolist() for name in PairScore._fields))
 
-        return _in_batches(run, list(pairs), lambda pair: max(map(_size, pair)), _BATCH_BYTES / 4)
+        return in_batches(run, list(pairs), lambda pair: max(map(_size, pair)), _BATCH_BYTES // 4)
 
     def attention(self, sentence: str, translation: str | None = None) -> Attention:
         """Where every head looks as the model gives `translation`, by default its own."""
@@ -203,29 +201,3 @@ def _checked(texts: str | Iterable[str]) -> list[str]:
 def _size(text: str) -> int:
     """Stands in for the number of tokens: a Chinese character, like a word piece, is 3 bytes."""
     return len(text.encode(errors="replace")) + 8
-
-
-def _in_batches(
-    run: Callable[[list[T]], Iterable[Any]],
-    items: Sequence[T],
-    size: Callable[[T], int],
-    budget: float,
-) -> list[Any]:
-    """Run items of like size together, several batches at a time, and answer in the given order."""
-    sizes = [size(item) for item in items]
-    batches: list[list[int]] = []
-    for index in sorted(range(len(items)), key=sizes.__getitem__, reverse=True):
-        if not batches or (len(batches[-1]) + 1) * sizes[batches[-1][0]] > budget:
-            batches.append([])
-        batches[-1].append(index)
-    results = [None] * len(items)
-
-    def answer(batch: list[int]) -> None:
-        for index, result in zip(batch, run([items[i] for i in batch]), strict=True):
-            results[index] = result
-
-    # A decoding step is many small operations, so one batch alone leaves cores idle.
-    single_threaded = tf.config.threading.get_intra_op_parallelism_threads() == 1
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, 16) if single_threaded else 2) as pool:
-        list((pool.map if len(batches) > 1 else map)(answer, batches))
-    return results

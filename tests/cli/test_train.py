@@ -44,7 +44,7 @@ def test_twenty_pairs_are_enough_even_for_both_ways(cli, number_pairs, tmp_path)
     assert sorted(translator.settings.source_scripts) == ["Han", "Latin"]
 
 
-def test_dropout_and_consistency_follow_the_budget(number_pairs, tokenizer):
+def test_dropout_consistency_and_rate_follow_the_budget(number_pairs, tokenizer):
     from keras_transformer.text.batches import Batches
     from keras_transformer.training.data import Data
     from keras_transformer.training.options import Options
@@ -57,16 +57,16 @@ def test_dropout_and_consistency_follow_the_budget(number_pairs, tokenizer):
         passes = timed_epochs * batches.per_epoch
         plan = make_plan(Options(num_layers=1, **options), data, batches, None, passes)
         dropout_rate = plan.model["arguments"]["dropout_rate"]
-        return plan.steps / batches.per_epoch, dropout_rate, plan.consistency
+        return plan.steps / batches.per_epoch, dropout_rate, plan.consistency, plan.learning_rate
 
-    assert planned(epochs=5) == (5, 0.05, 0)
-    assert planned(epochs=20) == (20, 0.2, 0)
-    assert planned(epochs=30) == (30, 0.15, 0.6)
-    assert planned(epochs=30, consistency=0.0) == (30, 0.25, 0)
-    assert planned(epochs=30, dropout_rate=0.1) == (30, 0.1, 0)
+    assert planned(epochs=5) == (5, 0.05, 0, 0.01)
+    assert planned(epochs=20) == (20, 0.2, 0, 0.01)
+    assert planned(epochs=30) == (30, 0.15, 0.6, 0.005)
+    assert planned(epochs=30, consistency=0.0) == (30, 0.25, 0, 0.01)
+    assert planned(epochs=30, dropout_rate=0.1) == (30, 0.1, 0, 0.01)
     # Two passes take twice the time, so the minutes buy half the steps.
-    assert planned(timed_epochs=40, minutes=1) == (40, 0.25, 0)
-    assert planned(timed_epochs=60, minutes=1) == (30, 0.15, 0.6)
+    assert planned(timed_epochs=40, minutes=1) == (40, 0.25, 0, 0.01)
+    assert planned(timed_epochs=60, minutes=1) == (30, 0.15, 0.6, 0.005)
 
 
 def test_minutes_become_stored_steps(cli, trained, tmp_path):

@@ -169,17 +169,20 @@ class Transformer(SequenceModel):
         target_mask = self.real_targets(source_ids, target_ids)[:, None, :]
         return ThreeAttentions(encoder=source_mask, decoder=target_mask & past, cross=source_mask)
 
-    def logits(self, x: Tensor) -> Tensor:
+    def logits(self, x: Tensor, transposed: Tensor | None = None) -> Tensor:
         """A score for every token of the vocabulary. (..., d_model) -> (..., vocab_size)."""
         flat = ops.reshape(x, (-1, self.d_model))
         if self.final_layer is None:
-            table = ops.cast(self.decoder.pos_embedding.embedding.embeddings, x.dtype)
-            logits = tf.matmul(flat, table, transpose_b=True)
+            table = self._table() if transposed is None else transposed
+            logits = tf.matmul(flat, table, transpose_b=transposed is None)
             if self.logits_bias is not None:
                 logits = tf.nn.bias_add(logits, ops.cast(self.logits_bias, x.dtype))
         else:
             logits = self.final_layer(flat)
         return ops.cast(ops.reshape(logits, (*ops.shape(x)[:-1], logits.shape[-1])), "float32")
+
+    def _table(self) -> Tensor:
+        return ops.cast(self.decoder.pos_embedding.embedding.embeddings, self.compute_dtype)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), **self.settings}
@@ -190,9 +193,22 @@ class Transformer(SequenceModel):
         mask = padding_mask(source_ids, self.pad_id)
         return self.decoder.start(self.encoder(source_ids, mask), mask, beam, room)
 
+    def transposed_table(self) -> Tensor | None:
+        """Tied embeddings as (d_model, vocab_size), to make once and give to every `step`.
+
+        Without XLA, a product that must transpose a large table takes up to ten times as long.
+        """
+        return tf.transpose(self._table()) if self.final_layer is None else None
+
     def step(
-        self, ids: Tensor, parents: Tensor, index: Tensor, cache: DecoderCache, grow: bool = True
+        self,
+        ids: Tensor,
+        parents: Tensor,
+        index: Tensor,
+        cache: DecoderCache,
+        grow: bool = True,
+        transposed: Tensor | None = None,
     ) -> tuple[Tensor, DecoderCache]:
         """The logits that follow `ids`, (batch, beam, vocab_size). See `Decoder.step`."""
         x, cache = self.decoder.step(ids, parents, index, cache, grow)
-        return self.logits(x), cache
+        return self.logits(x, transposed), cache

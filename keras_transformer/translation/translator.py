@@ -160,15 +160,17 @@ class Translator(tf.Module, Front):
         marks = self.target_tokenizer
         vocabulary = tf.range(marks.vocab_size)
         banned = tf.reduce_any(vocabulary[:, None] == tf.constant(marks.banned_ids), axis=1)
+        grow = room is None
+        transposed = self.model.transposed_table() if grow else None
 
         def step(ids: Tensor, parents: Tensor, index: Tensor, cache: Any) -> tuple[Tensor, Any]:
-            logits, cache = self.model.step(ids, parents, index, cache, grow=room is None)
+            logits, cache = self.model.step(ids, parents, index, cache, grow, transposed)
             too_soon = (vocabulary == marks.end_id) & (index == 0)  # Text never becomes a blank.
             return tf.nn.log_softmax(logits) + tf.where(banned | too_soon, IMPOSSIBLE, 0), cache
 
         found = beam_search(
             step,
-            self.model.encode(source_ids, beam, 0 if room is None else room),
+            self.model.encode(source_ids, beam, 0 if grow else room),
             limits,
             beam=beam,
             n_best=n_best,

@@ -26,6 +26,13 @@ KNOWN = {
         ("我喜欢学习汉语。", "I like learning Chinese.", -1.923),
         ("我的貓在椅子上睡覺。", "My cat is sleeping in the chair.", -2.381),
     ],
+    "multi30k-en-de": [
+        (
+            "a cat is sleeping on a wooden chair .",
+            "eine katze schläft auf einem holzstuhl .",
+            -1.013,
+        ),
+    ],
 }
 load = cache(kt.load)
 

@@ -184,6 +184,7 @@ BIAS = "model.decoder.layers.1.encoder_attn.k_proj.bias"
         (lambda f: change_config(f, decoder_layers=1), "encoder_layers and decoder_layers differ"),
         (lambda f: change_config(f, normalize_before=True), "normalize_before"),
         (lambda f: change_config(f, d_model=None), "d_model"),
+        (lambda f: change_config(f, dropout=float("nan")), "dropout"),
         (lambda f: change_config(f, d_model=10**6), "shared.weight has the shape"),
         (lambda f: change_config(f, vocab_size=10**12), "does not number"),
         (lambda f: change_config(f, pad_token_id=10**6), "outside the vocabulary"),

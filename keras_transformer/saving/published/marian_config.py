@@ -22,7 +22,7 @@ class MarianConfig(pydantic.BaseModel):
     encoder_ffn_dim: PositiveInt
     decoder_ffn_dim: PositiveInt
     activation_function: Literal["relu", "gelu", "swish", "silu"] = "gelu"
-    dropout: float = 0.1
+    dropout: float = pydantic.Field(0.1, ge=0, lt=1)
     scale_embedding: bool = False
     share_encoder_decoder_embeddings: bool = True
     tie_word_embeddings: bool = True

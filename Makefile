@@ -1,6 +1,7 @@
 # Every target sets up what it needs, in .venv. To choose the Python: make PYTHON=python3.12 demo
 PYTHON ?= python3
 BIN := .venv/bin
+CONSISTENT := --consistency 0.6 --dropout-rate 0.1
 
 .PHONY: demo test test-slow lint notebooks bench reproduce clean
 
@@ -32,7 +33,8 @@ reproduce-both: .venv/.has-core
 	$(BIN)/keras-transformer train tatoeba-zh --both-ways --fold --vocab-size 5500 --epochs 20 --dropout-rate 0.1 --out runs/both
 
 reproduce-en-zh: reproduce-both
-	$(BIN)/keras-transformer train tatoeba-zh --init runs/both --epochs 2 --out runs/en-zh
+	$(BIN)/keras-transformer train tatoeba-zh --init runs/both --epochs 2 --out runs/en-zh-1
+	$(BIN)/keras-transformer train tatoeba-zh --init runs/en-zh-1 --epochs 18 $(CONSISTENT) --learning-rate 0.004 --out runs/en-zh
 	$(BIN)/keras-transformer evaluate tatoeba-zh --model runs/en-zh --confidence
 
 reproduce-zh-en: reproduce-both

@@ -19,8 +19,8 @@ ROOT = Path(__file__).parents[1]
 # A source, its translation, and that translation's log-probability.
 KNOWN = {
     "en-zh": [
-        ("Why do we work?", "我们为什么工作？", -1.196),
-        ("My cat is sleeping on the chair.", "我的猫在椅子上睡觉。", -1.197),
+        ("Why do we work?", "为什么我们工作？", -1.701),
+        ("My cat is sleeping on the chair.", "我的猫在椅子上睡觉。", -1.167),
     ],
     "zh-en": [
         ("我喜欢学习汉语。", "I like learning Chinese.", -1.923),

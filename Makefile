@@ -1,7 +1,6 @@
 # Every target sets up what it needs, in .venv. To choose the Python: make PYTHON=python3.12 demo
 PYTHON ?= python3
 BIN := .venv/bin
-CONSISTENT := --consistency 0.6 --dropout-rate 0.1
 
 .PHONY: demo test test-slow lint notebooks bench reproduce clean
 
@@ -29,16 +28,19 @@ bench: .venv/.has-bench
 # Retrains the models in saved_models/ into runs/, and scores them. It resumes if it is stopped.
 reproduce: reproduce-en-zh reproduce-zh-en reproduce-multi30k-en-de
 
+LAST_RUN := --epochs 18 --consistency 0.6 --dropout-rate 0.1 --learning-rate 0.004
+
 reproduce-both: .venv/.has-core
 	$(BIN)/keras-transformer train tatoeba-zh --both-ways --fold --vocab-size 5500 --epochs 20 --dropout-rate 0.1 --out runs/both
 
 reproduce-en-zh: reproduce-both
 	$(BIN)/keras-transformer train tatoeba-zh --init runs/both --epochs 2 --out runs/en-zh-1
-	$(BIN)/keras-transformer train tatoeba-zh --init runs/en-zh-1 --epochs 18 $(CONSISTENT) --learning-rate 0.004 --out runs/en-zh
+	$(BIN)/keras-transformer train tatoeba-zh --init runs/en-zh-1 $(LAST_RUN) --out runs/en-zh
 	$(BIN)/keras-transformer evaluate tatoeba-zh --model runs/en-zh --confidence
 
 reproduce-zh-en: reproduce-both
-	$(BIN)/keras-transformer train tatoeba-zh --reverse --init runs/both --epochs 2 --out runs/zh-en
+	$(BIN)/keras-transformer train tatoeba-zh --reverse --init runs/both --epochs 2 --out runs/zh-en-1
+	$(BIN)/keras-transformer train tatoeba-zh --reverse --init runs/zh-en-1 $(LAST_RUN) --out runs/zh-en
 	$(BIN)/keras-transformer evaluate tatoeba-zh --reverse --model runs/zh-en --confidence
 
 reproduce-multi30k-en-de: .venv/.has-core

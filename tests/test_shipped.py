@@ -23,8 +23,8 @@ KNOWN = {
         ("My cat is sleeping on the chair.", "我的猫在椅子上睡觉。", -1.167),
     ],
     "zh-en": [
-        ("我喜欢学习汉语。", "I like learning Chinese.", -1.923),
-        ("我的貓在椅子上睡覺。", "My cat is sleeping in the chair.", -2.381),
+        ("我喜欢学习汉语。", "I like to study Chinese.", -1.963),
+        ("我的貓在椅子上睡覺。", "My cat is sleeping on the chair.", -2.825),
     ],
     "multi30k-en-de": [
         (

@@ -32,7 +32,11 @@ def train(run: str) -> None:
 
     with ExitStack() as stack:
         for owner, name, function in (
-            (run_module.Keeper, "on_train_batch_end", run_module.Keeper.on_train_batch_end),
+            (
+                run_module.Checkpointer,
+                "on_train_batch_end",
+                run_module.Checkpointer.on_train_batch_end,
+            ),
             (run_module, "load_best", run_module.load_best),
             (kt, "evaluate", evaluate),
         ):

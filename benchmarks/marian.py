@@ -49,8 +49,8 @@ def write_checkpoint(folder: Path) -> None:
 def ours(folder: str, sentences: list[str], beam: int) -> Turn:
     one_batch_on_each_core()
     load = kt.load
-    from keras_transformer.saving.published.marian import read_marian
-    from keras_transformer.saving.published.repository import Repository
+    from keras_transformer.pretrained.marian import read_marian
+    from keras_transformer.pretrained.repository import Repository
 
     read = read_marian(Repository(folder), None)
     parts = read.model, read.tokenizer, read.target_tokenizer

@@ -1,7 +1,6 @@
 """Training, against PyTorch and stock Keras: `python -m benchmarks.training [PRESET]`."""
 
 import sys
-from dataclasses import asdict
 from typing import Any
 
 import keras_transformer as kt
@@ -23,12 +22,12 @@ def compare(preset: str, rounds: int = 7) -> dict[str, float]:
     """Prints the table, and returns our speed over each peer's."""
     pairs = kt.read_corpus("multi30k-tok").pairs
     tokenizer = kt.Tokenizer.learn(pairs, vocab_size=8000)
-    from keras_transformer.models.presets import PRESETS
+    from keras_transformer.models.architecture import PRESETS
 
     sources, targets = (tokenizer.encode(list(side)).to_list() for side in zip(*pairs, strict=True))
     start, end = tokenizer.start_id, tokenizer.end_id
     ids = [([*s, end], [start, *t, end]) for s, t in zip(sources, targets, strict=True)]
-    task = {"ids": ids, "vocab_size": tokenizer.vocab_size, "sizes": asdict(PRESETS[preset])}
+    task = {"ids": ids, "vocab_size": tokenizer.vocab_size, "sizes": PRESETS[preset].arguments()}
     small = preset == "tiny"
     steps = {"steps": 10 if small else 2}
     ours = {"pairs": pairs, "proto": tokenizer.proto, "preset": preset, **steps}

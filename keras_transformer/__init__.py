@@ -20,6 +20,8 @@ os.environ.setdefault("KERAS_BACKEND", "tensorflow")  # A user's keras.json may 
 
 if TYPE_CHECKING:
     from keras_transformer.corpus import read_corpus
+    from keras_transformer.decoding.sampling import generate
+    from keras_transformer.decoding.translator import Translator
     from keras_transformer.errors import InputError
     from keras_transformer.layers import (
         DecoderLayer,
@@ -28,11 +30,11 @@ if TYPE_CHECKING:
         MultiHeadAttention,
         PositionalEmbedding,
     )
-    from keras_transformer.models import Decoder, Encoder, Transformer
+    from keras_transformer.models import Decoder, Encoder, LanguageModel, Transformer
     from keras_transformer.saving import export, load
     from keras_transformer.text import Tokenizer, make_batches
     from keras_transformer.training import recipe
-    from keras_transformer.translation import Translator, evaluate
+    from keras_transformer.translation import evaluate
 
 __all__ = [
     "Decoder",
@@ -41,6 +43,7 @@ __all__ = [
     "EncoderLayer",
     "FeedForward",
     "InputError",
+    "LanguageModel",
     "MultiHeadAttention",
     "PositionalEmbedding",
     "Tokenizer",
@@ -48,6 +51,7 @@ __all__ = [
     "Translator",
     "evaluate",
     "export",
+    "generate",
     "load",
     "make_batches",
     "read_corpus",
@@ -64,9 +68,11 @@ _HOMES = {
         "MultiHeadAttention",
         "PositionalEmbedding",
     ),
-    "models": ("Decoder", "Encoder", "Transformer"),
+    "models": ("Decoder", "Encoder", "LanguageModel", "Transformer"),
     "text": ("Tokenizer", "make_batches"),
-    "translation": ("Translator", "evaluate"),
+    "translation": ("evaluate",),
+    "decoding.translator": ("Translator",),
+    "decoding.sampling": ("generate",),
     "saving": ("export", "load"),
     "training": ("recipe",),
     "plots": (),
@@ -77,11 +83,12 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     for home, names in _HOMES.items():
         if name == home or name in names:
-            if home not in ("errors", "corpus", "plots"):
+            if home not in ("errors", "corpus", "plots", "translation"):
                 import_tensorflow()
             module = importlib.import_module(f"{__name__}.{home}")
             if home in ("layers", "models"):
-                # A saved model names its optimiser and loss too, so Keras must know those.
+                # A saved model names its parts, optimiser and loss too, so Keras must know those.
+                importlib.import_module(f"{__name__}.variants")
                 importlib.import_module(f"{__name__}.training")
             return module if name == home else getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -31,7 +31,7 @@ if __name__ == "__main__":
     kt.Transformer  # noqa: B018
     import tensorflow as tf
 
-    from keras_transformer.layers.dropout import Dropout
+    from keras_transformer.backend.dropout import Dropout
 
     if sys.argv[1] == "devices":
         cpu, two = (

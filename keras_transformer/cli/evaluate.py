@@ -22,7 +22,7 @@ from keras_transformer.corpus.report import printable
 from keras_transformer.startup import one_batch_on_each_core
 
 if TYPE_CHECKING:
-    from keras_transformer.translation.front import Front
+    from keras_transformer.translation.text_translator import TextTranslator
 
 Split = Annotated[str, typer.Option(help="Of a data set: train, valid or test.")]
 
@@ -110,7 +110,7 @@ def _cell(text: str) -> str:
     return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text
 
 
-def _open(context: typer.Context) -> tuple[Corpus, "Front"]:
+def _open(context: typer.Context) -> tuple[Corpus, "TextTranslator"]:
     names = ("split", "source_lang", "target_lang", "reverse", "encoding", "max_unpacked_mb")
     place = chosen(context.params["model"])
     pairs = read_corpus(*context.params["files"], **{name: context.params[name] for name in names})
@@ -120,7 +120,7 @@ def _open(context: typer.Context) -> tuple[Corpus, "Front"]:
     return pairs, translator
 
 
-def warn_if_unsuited(translator: "Front", pairs: Corpus) -> None:
+def warn_if_unsuited(translator: "TextTranslator", pairs: Corpus) -> None:
     source, target = translator.settings.source_lang, translator.settings.target_lang
     if pairs.runs_against(source, target):
         print(

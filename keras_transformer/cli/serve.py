@@ -2,7 +2,8 @@
 
 import logging
 import re
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,6 +11,9 @@ from keras_transformer.cli.options import ModelOrDefault, Prefix, chosen
 from keras_transformer.errors import InputError
 from keras_transformer.serving.listening import is_loopback, listen
 from keras_transformer.startup import import_tensorflow
+
+if TYPE_CHECKING:
+    from keras_transformer.translation.text_translator import TextTranslator
 
 
 def serve(
@@ -36,9 +40,17 @@ def serve(
         import_tensorflow()
         from keras_transformer.saving.finding import find_folder
         from keras_transformer.serving.server import run
-        from keras_transformer.serving.versions import Versions
+        from keras_transformer.serving.watcher import VersionWatcher
 
-        run(name, Versions(find_folder(place, prefix)), listener)
+        run(name, VersionWatcher(find_folder(place, prefix), load_to_serve), listener)
+
+
+def load_to_serve(folder: Path) -> tuple["TextTranslator", dict[str, Any]]:
+    from keras_transformer.saving import load
+    from keras_transformer.saving.signatures import describe_signatures
+    from keras_transformer.serving.watcher import warmed
+
+    return warmed(load(folder)), describe_signatures(folder)
 
 
 def _start_log() -> logging.Logger:

@@ -28,7 +28,7 @@ from keras_transformer.startup import import_tensorflow
 
 if TYPE_CHECKING:
     from keras_transformer.training.data import Data
-    from keras_transformer.translation.front import Front
+    from keras_transformer.translation.text_translator import TextTranslator
 
 
 def _in(panel: str, help: str, *names: str, **options: Any) -> Any:
@@ -79,13 +79,16 @@ def train(
         int | None, _model("Subword pieces. By default, to suit the corpus.")
     ] = None,
     num_layers: Annotated[int | None, _model("In each of the two stacks.")] = None,
+    num_decoder_layers: Annotated[
+        int | None, _model("In the decoder, if not as many. Fewer translate faster.")
+    ] = None,
     d_model: Annotated[int | None, _model("The width of a token's vector.")] = None,
     num_heads: Annotated[int | None, _model("Attention heads.")] = None,
     dff: Annotated[int | None, _model("The feed-forward network's width.")] = None,
     norm_first: Annotated[
         bool | None, _model("Pre-norm or post-norm.", "--norm-first/--no-norm-first")
     ] = None,
-    positions: Annotated[str | None, _model("sinusoidal or learned.")] = None,
+    positions: Annotated[str | None, _model("sinusoidal, learned or rotary.")] = None,
     dropout_rate: Annotated[float | None, _recipe("By default, more for more epochs.")] = None,
     consistency: Annotated[
         float | None,
@@ -161,7 +164,9 @@ def train(
             suggest_translating(out, (data.valid or data.train)[0][0])
 
 
-def _report(exported: Path, data: "Data", parent: "Front | None", other: Corpus | None) -> None:
+def _report(
+    exported: Path, data: "Data", parent: "TextTranslator | None", other: Corpus | None
+) -> None:
     translator = kt.load(exported)
     print(f"\nExported to {exported}")
     for name, pairs in (("Validation", data.valid), (other and other.name, other)):

@@ -13,7 +13,7 @@ from keras_transformer.cli.options import Beam, Json, ModelOrDefault, Prefix, ch
 from keras_transformer.startup import one_batch_on_each_core
 
 if TYPE_CHECKING:
-    from keras_transformer.translation.front import Front
+    from keras_transformer.translation.text_translator import TextTranslator
 
 
 def translate(
@@ -66,7 +66,7 @@ def translate(
 
 
 def _results(
-    translator: "Front", texts: list[str], beam: int | None, n_best: int | None
+    translator: "TextTranslator", texts: list[str], beam: int | None, n_best: int | None
 ) -> list[dict[str, Any]]:
     def result(text: str, score: float, truncated: bool) -> dict[str, Any]:
         return {"translation": text, "score": round(score, 4), "truncated": truncated}

@@ -4,7 +4,7 @@ from keras_transformer.corpus.chinese import is_chinese, simplification_rules, t
 from keras_transformer.corpus.cleaning import Cleaned, clean
 from keras_transformer.corpus.files import MAX_UNPACKED_MB
 from keras_transformer.corpus.holdout import hold_out
-from keras_transformer.corpus.pairs import Corpus, Pair, fingerprint
+from keras_transformer.corpus.pairs import Corpus, Pair, check_pairs, fingerprint
 from keras_transformer.corpus.reading import read_corpus
 from keras_transformer.corpus.report import summary
 
@@ -13,6 +13,7 @@ __all__ = [
     "Cleaned",
     "Corpus",
     "Pair",
+    "check_pairs",
     "clean",
     "fingerprint",
     "hold_out",

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from keras_transformer.corpus.dataset_files import DOWNLOADS
 from keras_transformer.corpus.files import File
 from keras_transformer.corpus.formats.aligned import read_aligned
 from keras_transformer.corpus.formats.delimited import read_delimited
 from keras_transformer.corpus.holdout import hold_out, without_overlap
-from keras_transformer.corpus.origins import DOWNLOADS
 from keras_transformer.corpus.pairs import Corpus, Pair
 
 SPLITS = ("train", "valid", "test")

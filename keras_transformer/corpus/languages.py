@@ -68,20 +68,20 @@ def closest(scores: Sequence[int]) -> list[int]:
 
 def choose_two(name: str, choices: Sequence[str], asked: Languages) -> tuple[int, int]:
     """Which of a file's languages are the source and the target. It never guesses."""
-    listing = f"The choices are: {', '.join(map(repr, choices[:40]))}."
+    vocabulary = f"The choices are: {', '.join(map(repr, choices[:40]))}."
     sides: list[int | None] = [None, None]
     for side, flag in enumerate(FLAGS):
         if asked[side]:
             best = closest([closeness(asked[side], choice) for choice in choices])
             if len(best) != 1:
                 problem = "more than one language" if best else "no language"
-                raise InputError(f"{name} has {problem} for {flag} {asked[side]}. {listing}")
+                raise InputError(f"{name} has {problem} for {flag} {asked[side]}. {vocabulary}")
             sides[side] = best[0]
     if sides[0] is not None and sides[0] == sides[1]:
-        raise InputError(f"{name}: the source and the target are the same language. {listing}")
+        raise InputError(f"{name}: the source and the target are the same language. {vocabulary}")
     free = [i for i in range(len(choices)) if i not in sides]
     if None in sides and len(free) != sides.count(None):
-        raise InputError(f"{name}: choose two with --source-lang and --target-lang. {listing}")
+        raise InputError(f"{name}: choose two with --source-lang and --target-lang. {vocabulary}")
     source, target = (free.pop(0) if side is None else side for side in sides)
     return source, target
 

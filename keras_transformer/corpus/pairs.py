@@ -4,10 +4,11 @@ import hashlib
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import overload
+from typing import Any, overload
 
 from keras_transformer.corpus.chinese import to_simplified
 from keras_transformer.corpus.languages import runs_backwards
+from keras_transformer.errors import InputError
 
 Pair = tuple[str, str]  # (source, target). A plain tuple, since there may be millions.
 
@@ -83,6 +84,20 @@ class Corpus(Sequence[Pair]):
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self):,} pairs from {self.name}>"
+
+
+def check_pairs(pairs: Iterable[Any]) -> None:
+    """A string would pass for a pair: of its first two characters."""
+    for number, pair in enumerate(pairs, start=1):
+        try:
+            sides = [] if isinstance(pair, str | bytes) else [pair[0], pair[1]]
+        except (TypeError, LookupError):
+            sides = []
+        if not sides or not all(isinstance(side, str | bytes) for side in sides):
+            raise InputError(
+                f"Pair {number:,} is {pair!r:.60}. Give a list of pairs of strings, like "
+                '[("Hello.", "Hallo.")]; from two lists, list(zip(sources, targets)).'
+            )
 
 
 def fingerprint(pairs: Iterable[Pair]) -> str:

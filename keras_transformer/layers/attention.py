@@ -1,4 +1,4 @@
-"""Multi-head attention (paper, section 3.2)."""
+"""Attention (paper, section 3.2)."""
 
 from typing import Any
 
@@ -6,30 +6,46 @@ import keras
 import tensorflow as tf
 from keras import ops
 
-from keras_transformer.errors import InputError
-from keras_transformer.layers.cache import KeyValues
-from keras_transformer.layers.common import Shape, Tensor, serializable
-from keras_transformer.layers.masks import keras_mask
+from keras_transformer.backend.common import Shape, Tensor, serializable
+from keras_transformer.backend.keras_private import keras_mask
+from keras_transformer.backend.parts import Composite
+from keras_transformer.backend.positions import Score, with_positions
+from keras_transformer.backend.products import linear
+from keras_transformer.backend.settings import head_width
+from keras_transformer.backend.shortcuts import cached
+
+
+def scaled_dot_product(queries: Tensor, keys: Tensor) -> Tensor:
+    """Q K^T / sqrt(d_k): how well each query matches each key."""
+    d_k = queries.shape[-1]
+    return tf.matmul(queries * d_k**-0.5, keys, transpose_b=True)
+
+
+def attend(
+    queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, score: Score = scaled_dot_product
+) -> tuple[Tensor, Tensor]:
+    """Equation 1, softmax(Q K^T / sqrt(d_k)) V, in every head at once. Also gives the softmax."""
+    scores = ops.cast(score(queries, keys), "float32")  # (batch, heads, query_len, key_len)
+    if mask is not None:
+        # Not minus infinity, which would turn a row of nothing but padding into NaN.
+        scores = tf.where(mask[:, None], scores, -1e9)
+    weights = tf.nn.softmax(scores)
+    return tf.matmul(ops.cast(weights, values.dtype), values), weights
 
 
 @serializable
-class MultiHeadAttention(keras.layers.Layer):
-    """softmax(Q K^T / sqrt(d_k)) V in each head, joined and projected (equation 1).
+class MultiHeadAttention(Composite):
+    """Project into heads, attend in each, and project their joined results (section 3.2.2)."""
 
-    `keras.layers.MultiHeadAttention` owns the weights and gives the same result. This wrapper
-    splits the work in two, `project` and `attend`, so that a decoder can keep its keys and values.
-    """
-
-    def __init__(self, d_model: int, num_heads: int, **kwargs: Any) -> None:
+    def __init__(
+        self, d_model: int, num_heads: int, *, head_dim: int | None = None, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
-        check_heads(d_model, num_heads)
-        self.supports_masking = True
         self.d_model = d_model
         self.num_heads = num_heads
-        self.depth = d_model // num_heads  # The paper's d_k and d_v.
-        self.heads = keras.layers.MultiHeadAttention(
-            num_heads, self.depth, dtype=self.dtype_policy.name, name="heads"
-        )
+        self.depth = head_width(d_model, num_heads, head_dim)  # d_k and d_v: d_model / num_heads.
+        # Keras's layer holds the matrices W^Q, W^K, W^V and W^O for us. We never call it.
+        self.heads = self.make("heads", keras.layers.MultiHeadAttention, num_heads, self.depth)
 
     def build(self, x_shape: Shape) -> None:
         self.heads.build((None, None, self.d_model), (None, None, self.d_model))
@@ -44,46 +60,24 @@ class MultiHeadAttention(keras.layers.Layer):
         """Let each position of `x` look at `context`, or at `x` itself if there is none."""
         context = x if context is None else context
         mask = keras_mask(context) if attention_mask is None else attention_mask
-        output, weights = self.attend(x, self.project(context), mask)
+        score = with_positions(self.score) if context is x else self.score  # For rotary positions.
+
+        queries = swap_heads(linear(x, self.heads.query_dense))
+        keys, values = cached(self.project)(context)  # A search keeps those of earlier tokens.
+        mixed, weights = attend(queries, keys, values, mask, score)
+        output = linear(swap_heads(mixed), self.heads.output_dense)  # (batch, query_len, d_model)
         return (output, weights) if return_attention else output
 
-    def project(self, context: Tensor) -> KeyValues:
-        """The keys and values of what is looked at."""
-        keys = self._into_heads(context, self.heads.key_dense)
-        return KeyValues(keys, self._into_heads(context, self.heads.value_dense))
+    def project(self, context: Tensor) -> tuple[Tensor, Tensor]:
+        """The keys and the values of what is looked at, each (batch, heads, key_len, depth)."""
+        keys = swap_heads(linear(context, self.heads.key_dense))
+        return keys, swap_heads(linear(context, self.heads.value_dense))
 
     def score(self, queries: Tensor, keys: Tensor) -> Tensor:
-        """How well each query matches each key. -> (batch, heads, query_len, key_len)."""
-        return tf.matmul(queries * self.depth**-0.5, keys, transpose_b=True)
-
-    def attend(self, x: Tensor, seen: KeyValues, mask: Tensor | None) -> tuple[Tensor, Tensor]:
-        """The output (batch, query_len, d_model), and the weights that mixed it."""
-        queries = self._into_heads(x, self.heads.query_dense)
-        scores = ops.cast(self.score(queries, seen.keys), "float32")  # -1e9 overflows float16.
-        if mask is not None:
-            # Not minus infinity, which would turn a row of nothing but padding into NaN.
-            scores = tf.where(mask[:, None], scores, -1e9)
-        weights = tf.nn.softmax(scores)  # (batch, heads, query_len, key_len)
-        mixed = tf.matmul(ops.cast(weights, x.dtype), seen.values)
-        joined = ops.transpose(mixed, (0, 2, 1, 3))  # (batch, query_len, heads, depth)
-        return ops.reshape(self._linear(joined, self.heads.output_dense), ops.shape(x)), weights
-
-    def _into_heads(self, x: Tensor, dense: keras.layers.EinsumDense) -> Tensor:
-        batch, length, _ = ops.shape(x)
-        split = ops.reshape(self._linear(x, dense), (batch, length, self.num_heads, self.depth))
-        return ops.transpose(split, (0, 2, 1, 3))  # (batch, heads, length, depth)
-
-    def _linear(self, x: Tensor, dense: keras.layers.EinsumDense) -> Tensor:
-        """All heads' projections side by side are one d_model x d_model matrix."""
-        kernel = ops.reshape(ops.cast(dense.kernel, x.dtype), (self.d_model, self.d_model))
-        bias = ops.reshape(ops.cast(dense.bias, x.dtype), (self.d_model,))
-        return tf.nn.bias_add(tf.matmul(ops.reshape(x, (-1, self.d_model)), kernel), bias)
+        """Override this to try another way of comparing queries with keys."""
+        return scaled_dot_product(queries, keys)
 
 
-def check_heads(d_model: int, num_heads: int) -> None:
-    if num_heads < 1 or d_model % num_heads:
-        fitting = ", ".join(str(n) for n in range(1, 33) if d_model % n == 0)
-        raise InputError(
-            f"d_model ({d_model}) must be divisible by the number of heads ({num_heads}). "
-            f"Change d_model, or use one of these numbers of heads: {fitting}."
-        )
+def swap_heads(x: Tensor) -> Tensor:
+    """(batch, length, heads, depth) <-> (batch, heads, length, depth)"""
+    return tf.transpose(x, (0, 2, 1, 3))

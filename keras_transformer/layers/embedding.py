@@ -6,10 +6,12 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_transformer.errors import InputError
-from keras_transformer.layers.common import Shape, Tensor, serializable
+from keras_transformer.backend.common import Shape, Tensor, serializable
+from keras_transformer.backend.parts import Composite, part
+from keras_transformer.backend.tables import count_positions, position_encoding, token_table
 
 
+@part("positions", "sinusoidal")
 @serializable
 class SinusoidalPositions(keras.layers.Layer):
     """PE(pos, 2i) = sin(pos / 10000^(2i / d_model)), and PE(pos, 2i + 1) is the cosine."""
@@ -27,18 +29,18 @@ class SinusoidalPositions(keras.layers.Layer):
 
 
 @serializable
-class PositionalEmbedding(keras.layers.Layer):
-    """A token's vector, scaled by sqrt(d_model), plus its position's vector.
+class PositionalEmbedding(Composite):
+    """A token's vector, times sqrt(d_model), plus its position's vector.
 
     Args:
-        positions: "sinusoidal", "learned", or a layer from positions to vectors.
-        max_positions: How many positions are learned. Sinusoids have no limit.
+        vocab_size: None if the input is vectors already, such as frames of sound.
+        positions: "sinusoidal", "learned" for up to `max_positions`, "rotary", or a layer.
         embedding: Another layer's `.embedding`, to share its token vectors.
     """
 
     def __init__(
         self,
-        vocab_size: int,
+        vocab_size: int | None,
         d_model: int,
         *,
         positions: str | keras.layers.Layer = "sinusoidal",
@@ -48,31 +50,13 @@ class PositionalEmbedding(keras.layers.Layer):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if isinstance(positions, dict):  # A layer, as a saved model holds it.
-            positions = keras.layers.deserialize(positions)
         self.vocab_size = vocab_size
         self.d_model = d_model
         self.positions = positions
         self.max_positions = max_positions
         self.pad_id = pad_id
-        self.embedding = embedding or self._table(vocab_size, "tokens")
-        if positions == "sinusoidal":
-            self.encoding = SinusoidalPositions(
-                d_model, dtype=self.dtype_policy.name, name="positions"
-            )
-        elif positions == "learned":
-            self.encoding = self._table(max_positions, "positions")
-        elif isinstance(positions, keras.layers.Layer):
-            self.encoding = positions
-        else:
-            raise InputError(f'Positions must be "sinusoidal" or "learned", not {positions!r}.')
-
-    def _table(self, rows: int, name: str) -> keras.layers.Embedding:
-        # Scaled by sqrt(d_model), a token's vector starts about as large as a position's.
-        start = keras.initializers.RandomNormal(stddev=0.5 * self.d_model**-0.5)
-        return keras.layers.Embedding(
-            rows, self.d_model, start, dtype=self.dtype_policy.name, name=name
-        )
+        self.embedding = embedding or self.make("tokens", token_table, vocab_size, d_model)
+        self.encoding = self.make("positions", position_encoding, positions, d_model, max_positions)
 
     def build(self, input_shape: Shape) -> None:
         for layer in (self.embedding, self.encoding):
@@ -80,18 +64,13 @@ class PositionalEmbedding(keras.layers.Layer):
                 layer.build(input_shape)
 
     def call(self, ids: Tensor, positions: Tensor | None = None) -> Tensor:
-        if self.positions == "learned" and (ids.shape[1] or 0) > self.max_positions:
-            raise InputError(
-                f"The input is {ids.shape[1]} tokens long, but only {self.max_positions} "
-                "positions are learned. Raise max_positions."
-            )
         if positions is None:
-            positions = ops.arange(ops.shape(ids)[1])[None, :]
-        tokens = self.embedding(ids) * self.d_model**0.5  # (batch, length, d_model)
-        return tokens + self.encoding(positions)
+            positions = count_positions(ids, self.encoding)  # 0, 1, 2...
+        tokens = self.embedding(ids) * self.d_model**0.5 if self.vocab_size else self.embedding(ids)
+        return tokens + self.encoding(positions)  # (batch, length, d_model)
 
     def compute_mask(self, ids: Tensor, previous_mask: Tensor | None = None) -> Tensor:
-        return ops.not_equal(ids, self.pad_id)
+        return ops.not_equal(ids, self.pad_id) if self.vocab_size else previous_mask
 
     def get_config(self) -> dict[str, Any]:
         names = ("vocab_size", "d_model", "positions", "max_positions", "pad_id")

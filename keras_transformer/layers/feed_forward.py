@@ -5,20 +5,20 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_transformer.layers.common import Shape, Tensor, serializable
+from keras_transformer.backend.common import Shape, Tensor, serializable
+from keras_transformer.backend.parts import Composite
 
 
 @serializable
-class FeedForward(keras.layers.Layer):
+class FeedForward(Composite):
     """FFN(x) = max(0, x W1 + b1) W2 + b2: widen each position, then narrow it (equation 2)."""
 
     def __init__(self, d_model: int, dff: int, *, activation: str = "relu", **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.supports_masking = True  # Positions never mix, so the mask still holds.
         self.d_model = d_model
         self.dff = dff
-        self.widen = keras.layers.Dense(dff, activation, dtype=self.dtype_policy.name, name="widen")
-        self.narrow = keras.layers.Dense(d_model, dtype=self.dtype_policy.name, name="narrow")
+        self.widen = self.make("widen", keras.layers.Dense, dff, activation)
+        self.narrow = self.make("narrow", keras.layers.Dense, d_model)
 
     def build(self, input_shape: Shape) -> None:
         self.widen.build((None, self.d_model))

@@ -1,11 +1,12 @@
-"""Who may look at whom. True means "may attend".
+"""Who may look at whom (paper, section 3.2.3). True means "may attend".
 
 Every mask here broadcasts to (batch, query_len, key_len), so masks combine with `&`.
 """
 
 from keras import ops
 
-from keras_transformer.layers.common import Tensor
+from keras_transformer.backend.common import Tensor
+from keras_transformer.backend.keras_private import keras_mask
 
 
 def padding_mask(ids: Tensor, pad_id: int = 0) -> Tensor:
@@ -14,26 +15,12 @@ def padding_mask(ids: Tensor, pad_id: int = 0) -> Tensor:
 
 
 def causal_mask(length: Tensor) -> Tensor:
-    """A position looks at itself and the past (paper, section 3.2.3). -> (1, length, length)."""
+    """A position looks at itself and the past. -> (1, length, length)."""
     positions = ops.arange(length)
     return positions[None, :, None] >= positions[None, None, :]
 
 
-def segment_mask(query_segments: Tensor, key_segments: Tensor) -> Tensor:
-    """In a row that holds several sentences, each sees only itself.
-
-    Segments number the sentences of a row, as in [1, 1, 1, 2, 2, 0], where 0 is padding.
-    """
-    return ops.equal(query_segments[:, :, None], key_segments[:, None, :])
-
-
-def segment_positions(segments: Tensor) -> Tensor:
-    """Count from 0 again in each sentence: [1, 1, 1, 2, 2, 0] -> [0, 1, 2, 0, 1, 0]."""
-    so_far = segment_mask(segments, segments) & causal_mask(ops.shape(segments)[1])
-    return ops.sum(ops.cast(so_far, "int32"), axis=-1) - 1
-
-
-def keras_mask(x: Tensor) -> Tensor | None:
-    """The padding mask that Keras attached to `x`, if it did. -> (batch, 1, length)."""
-    mask = getattr(x, "_keras_mask", None)
-    return None if mask is None else mask[:, None, :]
+def decoder_mask(x: Tensor) -> Tensor:
+    """For a decoder layer that is given none: causal, and without any padding that Keras marked."""
+    past, padding = causal_mask(ops.shape(x)[1]), keras_mask(x)
+    return past if padding is None else past & padding

@@ -2,35 +2,38 @@
 
 from typing import Any
 
-import keras
-
-from keras_transformer.layers.common import Shape, Tensor, serializable
-from keras_transformer.layers.dropout import Dropout
-from keras_transformer.layers.norm import LayerNorm
+from keras_transformer.backend.common import Shape, Tensor, serializable
+from keras_transformer.backend.dropout import Dropout
+from keras_transformer.backend.norm import LayerNorm
+from keras_transformer.backend.parts import Composite, find_part
 
 
 @serializable
-class AddAndNorm(keras.layers.Layer):
+class AddAndNorm(Composite):
     """The residual connection around a sublayer: `add(x, sublayer(add.before(x)))`.
 
-    Post-norm, the paper's, is LayerNorm(x + Sublayer(x)). Pre-norm (`norm_first`) is
-    x + Sublayer(LayerNorm(x)): gradients pass straight down the stack, so it bears a higher rate.
+    The paper's is LayerNorm(x + Sublayer(x)). With `norm_first` it is x + Sublayer(LayerNorm(x)):
+    gradients then pass straight down the stack, which bears a higher learning rate.
     """
 
     def __init__(
-        self, dropout_rate: float, norm_first: bool = False, epsilon: float = 1e-5, **kwargs: Any
+        self,
+        dropout_rate: float,
+        norm_first: bool = False,
+        epsilon: float = 1e-5,
+        norm: str | None = None,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        self.supports_masking = True
         self.norm_first = norm_first
-        self.dropout = Dropout(dropout_rate, dtype=self.dtype_policy.name, name="dropout")
-        self.norm = LayerNorm(epsilon=epsilon, dtype=self.dtype_policy.name, name="norm")
+        self.dropout = self.make("dropout", Dropout, dropout_rate)
+        self.norm = self.make("norm", find_part("norm", norm, LayerNorm), epsilon=epsilon)
 
     def build(self, x_shape: Shape) -> None:
         self.norm.build(x_shape)
 
     def before(self, x: Tensor) -> Tensor:
-        """What the sublayer reads."""
+        """What the sublayer reads. In the paper, that is x itself."""
         return self.norm(x) if self.norm_first else x
 
     def call(self, x: Tensor, update: Tensor, training: bool = False) -> Tensor:

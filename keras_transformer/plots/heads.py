@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from keras_transformer.errors import InputError
-from keras_transformer.plots.attention import Attention
+from keras_transformer.plots.attention_weights import AttentionWeights
 from keras_transformer.plots.panels import HIDDEN_COLOR, grid_size, label_tokens, open_panels
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _WIDEST_ROW_INCHES = 16
 
 
 def plot_head(
-    attention: Attention,
+    attention: AttentionWeights,
     kind: str = "cross",
     layer: int = -1,
     head: int | None = 0,
@@ -56,7 +56,7 @@ def plot_head(
 
 
 def plot_heads(
-    attention: Attention,
+    attention: AttentionWeights,
     kind: str = "cross",
     layer: int = -1,
     *,
@@ -81,7 +81,7 @@ def plot_heads(
 
 
 def _heat_map(
-    ax: Axes, attention: Attention, kind: str, matrix: np.ndarray, darkest: float
+    ax: Axes, attention: AttentionWeights, kind: str, matrix: np.ndarray, darkest: float
 ) -> AxesImage:
     _, queries, keys = attention.select(kind)
     if kind == "decoder":

@@ -5,10 +5,10 @@ import json
 from importlib import resources
 from string import Template
 
-from keras_transformer.plots.attention import Attention
+from keras_transformer.plots.attention_weights import AttentionWeights
 
 
-def viewer_html(attention: Attention) -> str:
+def viewer_html(attention: AttentionWeights) -> str:
     """Give the interactive viewer as one HTML page that needs nothing from the network."""
     # With no "<" left in the data, no token can close the script or open a comment in it.
     data = json.dumps(attention.to_dict(), separators=(",", ":")).replace("<", r"\u003c")
@@ -16,7 +16,7 @@ def viewer_html(attention: Attention) -> str:
     return page.substitute(style=_read("viewer.css"), script=_read("viewer.js"), data=data)
 
 
-def viewer_frame(attention: Attention) -> str:
+def viewer_frame(attention: AttentionWeights) -> str:
     """Give the page in a frame, which keeps a notebook's styles and keyboard shortcuts out."""
     return (
         '<iframe title="Attention viewer" style="width: 100%; height: 640px; border: 0" '

@@ -6,12 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
 from keras_transformer.models import Transformer
 from keras_transformer.saving.saved_model import LoadedTranslator, write_description
-from keras_transformer.translation import Translator
 
 ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "swish": "SWISH", "silu": "SWISH"}
+RUNNABLE: dict[str, tuple] = {
+    "activation": tuple(ACTIVATIONS),
+    "head_dim": (None,),
+    "norm": (None, "layer"),
+    "feed_forward": (None,),
+}
 QUANTIZATIONS = ("float32", "int8")
 
 
@@ -23,19 +29,19 @@ def write_ctranslate2(
     _check(model, quantization)
     from ctranslate2 import specs
 
-    sizes = model.settings
+    sizes = model.architecture
     spec = specs.TransformerSpec.from_config(
-        sizes["num_layers"],
-        sizes["num_heads"],
-        pre_norm=sizes["norm_first"],
-        activation=getattr(specs.Activation, ACTIVATIONS[sizes["activation"]]),
+        (len(model.encoder.blocks), len(model.decoder.blocks)),
+        sizes.num_heads,
+        pre_norm=sizes.norm_first,
+        activation=getattr(specs.Activation, ACTIVATIONS[sizes.activation]),
     )
-    positions = np.arange(sizes["max_positions"])
+    positions = np.arange(sizes.max_positions)
     for theirs, ours in ((spec.encoder, model.encoder), (spec.decoder, model.decoder)):
         table = theirs.embeddings[0] if theirs is spec.encoder else theirs.embeddings
         table.weight = ours.pos_embedding.embedding.get_weights()[0]
         theirs.position_encodings.encodings = ours.pos_embedding.encoding(positions).numpy()
-        if sizes["norm_first"]:
+        if sizes.norm_first:
             _set_norm(theirs.layer_norm, ours.final_norm)
         for layer, block in zip(theirs.layer, ours.blocks, strict=True):
             _set_block(layer, block)
@@ -56,7 +62,7 @@ def write_ctranslate2(
     )
     spec.register_source_vocabulary(source)
     spec.register_target_vocabulary(target)
-    spec.config.layer_norm_epsilon = sizes["epsilon"]
+    spec.config.layer_norm_epsilon = sizes.epsilon
     spec.config.decoder_start_token = target[marks.start_id]
     spec.config.add_source_eos = True
     spec.validate()
@@ -73,10 +79,15 @@ def _check(model: Any, quantization: str) -> None:
             f"CTranslate2 cannot run {type(model).__name__}, only a plain Transformer. "
             "Export it as a SavedModel."
         )
-    if model.settings["activation"] not in ACTIVATIONS:
+    for setting, known in RUNNABLE.items():
+        if (value := getattr(model.architecture, setting)) not in known:
+            raise InputError(
+                f"CTranslate2 cannot run {setting}={value!r}. Export it as a SavedModel."
+            )
+    if hasattr(model.encoder.pos_embedding.encoding, "score"):
         raise InputError(
-            f"CTranslate2 cannot run activation={model.settings['activation']!r}, only "
-            f"{', '.join(ACTIVATIONS)}. Export it as a SavedModel."
+            f"CTranslate2 cannot run positions={model.architecture.positions!r}, only those that "
+            "are added to the tokens. Export it as a SavedModel."
         )
     if find_spec("ctranslate2") is None:
         raise InputError("This format needs CTranslate2. Install it: pip install ctranslate2")

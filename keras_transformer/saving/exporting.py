@@ -4,11 +4,11 @@ import os
 from functools import partial
 from pathlib import Path
 
+from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
 from keras_transformer.saving.ctranslate2 import write_ctranslate2
 from keras_transformer.saving.saved_model import LoadedTranslator, write_saved_model
-from keras_transformer.saving.versions import add_version, versions
-from keras_transformer.translation import Translator
+from keras_transformer.storage.versions import add_version, versions
 
 MAIN_FILES = {"savedmodel": "saved_model.pb", "ctranslate2": "model.bin"}
 

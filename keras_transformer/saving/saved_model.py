@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -14,14 +15,30 @@ import keras
 import tensorflow as tf
 
 from keras_transformer import __version__
+from keras_transformer.backend.common import Tensor
+from keras_transformer.decoding.graph_engine import GraphEngine
+from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
-from keras_transformer.layers.common import Tensor
-from keras_transformer.saving.files import read_settings, write_settings
+from keras_transformer.saving.model_state import (
+    describe,
+    rebuild,
+    set_weights,
+    weight_names,
+    weights_hash,
+)
+from keras_transformer.saving.provenance import Origin, provenance_now
 from keras_transformer.saving.tokenizers import Tokenizers, read_tokenizers, write_tokenizers
 from keras_transformer.saving.warmup import write_warmup
-from keras_transformer.saving.weights import describe, rebuild, set_weights, weight_names
-from keras_transformer.translation import Translator
-from keras_transformer.translation.front import Front, Settings
+from keras_transformer.storage.run_folder import RunFolder
+from keras_transformer.storage.settings_files import (
+    DamagedFile,
+    ExportSettings,
+    read_settings,
+    write_settings,
+)
+from keras_transformer.translation.engine import Engine
+from keras_transformer.translation.settings import Settings
+from keras_transformer.translation.text_translator import TextTranslator
 
 FORMAT_VERSION = 1
 EXTRAS = "assets.extra"  # The folder that TensorFlow sets aside for other programs' files.
@@ -45,12 +62,13 @@ def write_description(
 ) -> None:
     """The settings and the tokenizers."""
     names = write_tokenizers(folder, (translator.tokenizer, translator.target_tokenizer))
+    model = translator.model
     settings = {
         "written_by": f"keras_transformer {__version__}",
-        "model": describe(translator.model),
+        "model": describe(model),
         "tokenizers": names,
         "translator": asdict(translator.settings),
-        "provenance": translator.provenance,
+        "provenance": provenance_now(translator.provenance, translator.origin, model),
     }
     write_settings(folder / Path(SETTINGS).name, FORMAT_VERSION, settings | more)
 
@@ -64,25 +82,32 @@ def _write(translator: "Translator | LoadedTranslator", folder: Path) -> None:
     write_description(translator, folder / EXTRAS, weights=weight_names(translator.model))
 
 
-class LoadedTranslator(Front):
+class LoadedTranslator(TextTranslator):
     """An export. It translates with its saved graph, and builds no Keras model unless asked.
 
     Once `.model` has been used, it translates with that, so that further training shows.
     """
 
     def __init__(self, folder: Path) -> None:
-        if not (folder / SETTINGS).is_file():
-            raise InputError(
-                f"{folder} is a SavedModel, but it has no {SETTINGS}. Give a whole export of "
-                "keras-transformer."
-            )
         self.folder = folder
-        self._stored = read_settings(folder / SETTINGS, FORMAT_VERSION)
+        self._need("saved_model.pb", SETTINGS)
+        try:
+            self._stored = read_settings(folder / SETTINGS, FORMAT_VERSION, ExportSettings)
+        except DamagedFile as error:
+            raise self._damaged(error.problem) from None
+        self._need(*(f"{EXTRAS}/{name}" for name in self._stored["tokenizers"]))
         self.settings = Settings(**self._stored["translator"])
-        self.provenance: dict[str, Any] = self._stored["provenance"]
+        self.provenance: dict[str, Any] = dict(self._stored["provenance"])
+        self.origin: Origin | None = None  # Known once the model is, for only then can it change.
 
     def __call__(self, text: Tensor) -> Tensor:
-        return self._graph(text)
+        """A sentence, or a batch of them -> translations, in the same shape."""
+        text = tf.convert_to_tensor(text, tf.string)
+        return tf.reshape(self._graph(tf.reshape(text, [-1])), tf.shape(text))
+
+    @property
+    def engine(self) -> Engine:
+        return GraphEngine(self._graph)
 
     search = property(lambda self: self._graph.search)
     score = property(lambda self: self._graph.score)
@@ -97,19 +122,22 @@ class LoadedTranslator(Front):
 
     @cached_property
     def live(self) -> Translator:
-        model = rebuild(self._stored["model"])
-        with self._reading():
+        with self._reading(SETTINGS):
+            model = rebuild(self._stored["model"])
+        with self._reading("variables"):
             reader = tf.train.load_checkpoint(str(self.folder / "variables" / "variables"))
             weights = {
                 name: reader.get_tensor(f"weights/{number}/.ATTRIBUTES/VARIABLE_VALUE")
                 for number, name in enumerate(self._stored["weights"])
             }
-        set_weights(model, weights)
+        with self._reading(SETTINGS):
+            set_weights(model, weights)
+        self.origin = Origin(str(self.folder), weights_hash(model), self._stored["provenance"])
         return Translator(model, *self._tokenizers, **asdict(self.settings))
 
     @cached_property
     def saved_model(self) -> Any:
-        with self._reading():
+        with self._reading("saved_model.pb or variables"):
             return tf.saved_model.load(str(self.folder))
 
     @property
@@ -118,16 +146,36 @@ class LoadedTranslator(Front):
 
     @cached_property
     def _tokenizers(self) -> Tokenizers:
-        with self._reading():
-            return read_tokenizers(self.folder / EXTRAS, self._stored["tokenizers"])
+        names = self._stored["tokenizers"]
+        with self._reading(" or ".join(f"{EXTRAS}/{name}" for name in names)):
+            return read_tokenizers(self.folder / EXTRAS, names)
+
+    def _need(self, *names: str) -> None:
+        for name in names:
+            if not (self.folder / name).is_file():
+                raise self._damaged(f"{self.folder / name} is missing.")
 
     @contextmanager
-    def _reading(self) -> Iterator[None]:
+    def _reading(self, files: str) -> Iterator[None]:
         try:
             yield
-        except (OSError, ValueError, RuntimeError, IndexError, tf.errors.OpError) as error:
+        except InputError:
+            raise
+        except (
+            OSError,
+            ValueError,
+            TypeError,
+            RuntimeError,
+            LookupError,
+            tf.errors.OpError,
+        ) as error:
             cause = str(error).strip().partition("\n")[0][:200]
-            raise InputError(
-                f"The export in {self.folder} is damaged or incomplete ({cause}). "
-                "Copy it or export it again."
-            ) from None
+            raise self._damaged(f"{self.folder / files} is damaged ({cause}).") from None
+
+    def _damaged(self, problem: str) -> InputError:
+        if (run := RunFolder.of_export(self.folder)) is None:
+            return InputError(f"{problem} Copy the whole export again, or export the model anew.")
+        command = ["keras-transformer", "export", run.checkpoints.folder, "--out", run.exports]
+        return InputError(
+            f"{problem} Export the run again from its checkpoints: {shlex.join(map(str, command))}"
+        )

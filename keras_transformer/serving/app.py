@@ -13,13 +13,13 @@ from starlette.requests import ClientDisconnect
 
 from keras_transformer import __version__
 from keras_transformer.errors import InputError
-from keras_transformer.serving.batching import Batcher
 from keras_transformer.serving.exchange import json_response
 from keras_transformer.serving.limits import Refusal
 from keras_transformer.serving.metrics import Measured, Metrics
 from keras_transformer.serving.predict import add_predict_routes
+from keras_transformer.serving.request_queue import RequestQueue
 from keras_transformer.serving.translate import add_translate_route
-from keras_transformer.serving.versions import Versions
+from keras_transformer.serving.watcher import VersionWatcher
 
 _PAGE_FILES = {
     "/": ("serving/page.html", "text/html"),
@@ -34,16 +34,16 @@ _PAGE_HEADERS = {
 }
 
 
-def create_app(name: str, versions: Versions) -> FastAPI:
+def create_app(name: str, versions: VersionWatcher) -> FastAPI:
     metrics = Metrics()
     metrics.version.set_function(lambda: versions.current.number)
     metrics.broken_versions.set_function(lambda: len(versions.broken))
-    batcher = Batcher(metrics)
+    queue = RequestQueue(metrics)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with versions.watching():
-            async with batcher.running():
+            async with queue.running():
                 yield
 
     app = FastAPIOffline(
@@ -58,8 +58,8 @@ def create_app(name: str, versions: Versions) -> FastAPI:
     app.add_middleware(Measured, metrics=metrics)
     for kind in (Refusal, InputError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _error_response)
-    add_translate_route(app, versions, batcher)
-    add_predict_routes(app, name, versions, batcher)
+    add_translate_route(app, versions, queue)
+    add_predict_routes(app, name, versions, queue)
     for path, (file, media_type) in _PAGE_FILES.items():
         _add_file(app, path, file, media_type)
 

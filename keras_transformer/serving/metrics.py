@@ -35,7 +35,7 @@ class Metrics:
             "model_version", "The version being served.", [], prefix, registry=registry
         )
         self.broken_versions = Gauge(
-            "broken_versions", "Versions that would not load.", [], prefix, registry=registry
+            "broken_versions", "VersionWatcher that would not load.", [], prefix, registry=registry
         )
 
 

@@ -5,11 +5,11 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
-from keras_transformer.serving.batching import Batcher
 from keras_transformer.serving.exchange import json_response, read_object, while_connected
 from keras_transformer.serving.limits import Refusal, check_sentence_count
+from keras_transformer.serving.request_queue import RequestQueue
 from keras_transformer.serving.tasks import Search
-from keras_transformer.serving.versions import Version, Versions
+from keras_transformer.serving.watcher import Version, VersionWatcher
 
 # `compiled` gives the same answers under XLA, which takes seconds over each new shape. No request
 # may wait for that, so both names run the plain graph.
@@ -18,7 +18,9 @@ _OUTPUTS = ("translation", "score", "truncated")  # In the order of a Translatio
 _EXAMPLE = '{"instances": ["A dog runs."]}'
 
 
-def add_predict_routes(app: FastAPI, name: str, versions: Versions, batcher: Batcher) -> None:
+def add_predict_routes(
+    app: FastAPI, name: str, versions: VersionWatcher, queue: RequestQueue
+) -> None:
     def wanted(request: Request) -> Version:
         version, number = versions.current, request.path_params.get("number")
         if number is not None and not (number.isascii() and number.isdecimal()):
@@ -45,7 +47,7 @@ def add_predict_routes(app: FastAPI, name: str, versions: Versions, batcher: Bat
         version = wanted(request)
         body = await read_object(request, _EXAMPLE)
         search = Search(version, version.translator.settings.beam, n_best=1)
-        found = await while_connected(request, batcher.run(search, _sentences(body)))
+        found = await while_connected(request, queue.run(search, _sentences(body)))
         rows = [dict(zip(_OUTPUTS, best, strict=True)) for best, *_ in found]
         if "instances" in body:
             return json_response({"predictions": rows})

@@ -10,12 +10,12 @@ import uvicorn
 from keras_transformer.serving import limits
 from keras_transformer.serving.app import create_app
 from keras_transformer.serving.listening import url_of
-from keras_transformer.serving.versions import Versions
+from keras_transformer.serving.watcher import VersionWatcher
 
 log = logging.getLogger(__name__)
 
 
-def make_server(name: str, versions: Versions) -> uvicorn.Server:
+def make_server(name: str, versions: VersionWatcher) -> uvicorn.Server:
     config = uvicorn.Config(
         create_app(name, versions),
         access_log=False,  # An address can hold a user's text.
@@ -29,7 +29,7 @@ def make_server(name: str, versions: Versions) -> uvicorn.Server:
     return uvicorn.Server(config)
 
 
-def run(name: str, versions: Versions, listener: socket.socket) -> None:
+def run(name: str, versions: VersionWatcher, listener: socket.socket) -> None:
     """SIGTERM and Ctrl-C finish the open requests, and then this returns."""
     warnings.filterwarnings("ignore", "Truncated:")  # The answer says so, to whom it concerns.
     server = make_server(name, versions)

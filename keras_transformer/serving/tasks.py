@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from keras_transformer.plots import Attention
 from keras_transformer.serving import limits
-from keras_transformer.serving.versions import Version
-from keras_transformer.translation.front import Translation
+from keras_transformer.serving.watcher import Version
+from keras_transformer.translation.engine import Translation
 
 
 @dataclass(frozen=True)

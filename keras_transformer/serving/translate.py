@@ -9,13 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from keras_transformer.plots import Attention
 from keras_transformer.serving import limits
-from keras_transformer.serving.batching import Batcher
 from keras_transformer.serving.exchange import read_object, while_connected
 from keras_transformer.serving.limits import Refusal
+from keras_transformer.serving.request_queue import RequestQueue
 from keras_transformer.serving.tasks import Attend, Search
-from keras_transformer.serving.versions import Version, Versions
-from keras_transformer.translation.front import MAX_BEAM, check_beam
+from keras_transformer.serving.watcher import Version, VersionWatcher
 from keras_transformer.translation.sentences import split_sentences
+from keras_transformer.translation.settings import MAX_BEAM, check_beam
 
 _EXAMPLE = '{"text": "A dog runs.", "n_best": 2}'
 _SHORT_TEXT = 2000  # Characters. Less than this is quicker to handle than to pass to a thread.
@@ -62,7 +62,7 @@ class Problem(BaseModel):
     error: str
 
 
-def add_translate_route(app: FastAPI, versions: Versions, batcher: Batcher) -> None:
+def add_translate_route(app: FastAPI, versions: VersionWatcher, queue: RequestQueue) -> None:
     # FastAPI would read a body of any size, and only under a JSON Content-Type. So the route reads
     # its own, and describes it to OpenAPI here.
     body = {"application/json": {"schema": Question.model_json_schema()}}
@@ -77,7 +77,7 @@ def add_translate_route(app: FastAPI, versions: Versions, batcher: Batcher) -> N
     async def translate(request: Request) -> Response:
         """Split a text into sentences, translate each, and join the results."""
         question = _checked(await read_object(request, _EXAMPLE))
-        answer = await while_connected(request, _answer(question, versions.current, batcher))
+        answer = await while_connected(request, _answer(question, versions.current, queue))
         return Response(answer, media_type="application/json")
 
 
@@ -93,7 +93,7 @@ def _checked(body: dict[str, Any]) -> Question:
         ) from None
 
 
-async def _answer(question: Question, version: Version, batcher: Batcher) -> str:
+async def _answer(question: Question, version: Version, queue: RequestQueue) -> str:
     async def compute(function: Callable[[], T]) -> T:
         heavy = question.attention or len(question.text) > _SHORT_TEXT
         return await asyncio.to_thread(function) if heavy else function()
@@ -103,10 +103,10 @@ async def _answer(question: Question, version: Version, batcher: Batcher) -> str
     check_beam(beam, question.n_best)
     outline = await compute(lambda: split_sentences(question.text, settings.source_lang))
     limits.check_sentence_count(len(outline.sentences))
-    found = await batcher.run(Search(version, beam, question.n_best), outline.sentences)
+    found = await queue.run(Search(version, beam, question.n_best), outline.sentences)
     best = [alternatives[0].text for alternatives in found]
     pairs = list(zip(outline.sentences, best, strict=True))
-    attentions = await _attentions(pairs, version, batcher) if question.attention else []
+    attentions = await _attentions(pairs, version, queue) if question.attention else []
 
     def write() -> str:
         sentences = [
@@ -128,12 +128,12 @@ async def _answer(question: Question, version: Version, batcher: Batcher) -> str
 
 
 async def _attentions(
-    pairs: list[tuple[str, str]], version: Version, batcher: Batcher
+    pairs: list[tuple[str, str]], version: Version, queue: RequestQueue
 ) -> list[Attention]:
     """One by one, because the weights grow with the square of a length that is not known yet."""
     attentions, weights = [], 0
     for pair in pairs:
-        [attention] = await batcher.run(Attend(version), [pair])
+        [attention] = await queue.run(Attend(version), [pair])
         attentions.append(attention)
         weights += attention.encoder.size + attention.decoder.size + attention.cross.size
         if weights > limits.ATTENTION_WEIGHTS:

@@ -8,12 +8,10 @@ from keras_transformer.study.ablations import (
     toy_transformer,
 )
 from keras_transformer.study.baselines import Convolutional, Recurrent
-from keras_transformer.study.bert import load_bert
 from keras_transformer.study.experiments import Experiment, compare, translate
 from keras_transformer.study.figures import attention_of, plot_by_length, plot_trials
-from keras_transformer.study.gpt2 import load_gpt2
 from keras_transformer.study.positions import IndexPositions
-from keras_transformer.study.pretrained import load_tokenizer
+from keras_transformer.study.published import load_bert, load_gpt2, load_tokenizer
 from keras_transformer.study.scores import (
     AdditiveAttention,
     CosineAttention,

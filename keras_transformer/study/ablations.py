@@ -4,6 +4,7 @@ from typing import Any
 
 from keras import ops
 
+from keras_transformer.backend.common import Shape, Tensor
 from keras_transformer.layers import (
     AddAndNorm,
     DecoderLayer,
@@ -11,7 +12,6 @@ from keras_transformer.layers import (
     FeedForward,
     MultiHeadAttention,
 )
-from keras_transformer.layers.common import Shape, Tensor
 from keras_transformer.models.transformer import ThreeAttentions, Transformer
 from keras_transformer.study.tasks import Task
 

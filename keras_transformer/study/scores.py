@@ -3,9 +3,10 @@
 import tensorflow as tf
 from keras import ops
 
+from keras_transformer.backend.common import Shape, Tensor
+from keras_transformer.backend.products import linear
 from keras_transformer.layers import MultiHeadAttention
-from keras_transformer.layers.cache import KeyValues
-from keras_transformer.layers.common import Shape, Tensor
+from keras_transformer.layers.attention import swap_heads
 
 
 class DotProductAttention(MultiHeadAttention):
@@ -39,6 +40,6 @@ class AdditiveAttention(MultiHeadAttention):
 class OneProjectionAttention(MultiHeadAttention):
     """Keys and values are made by the queries' projection. Their own weights lie idle."""
 
-    def project(self, context: Tensor) -> KeyValues:
-        projected = self._into_heads(context, self.heads.query_dense)
-        return KeyValues(projected, projected)
+    def project(self, context: Tensor) -> tuple[Tensor, Tensor]:
+        projected = swap_heads(linear(context, self.heads.query_dense))
+        return projected, projected

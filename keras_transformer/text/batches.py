@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-from keras_transformer.corpus import Pair
+from keras_transformer.corpus import Pair, check_pairs
 from keras_transformer.errors import InputError
 from keras_transformer.text.packing import ROW_LENGTHS, plan_rows
 from keras_transformer.text.tokenizer import Tokenizer
@@ -48,6 +48,7 @@ class Batches:
     ) -> None:
         if not pairs:
             raise InputError("There are no pairs to make batches from.")
+        check_pairs(pairs)
         self.batch_tokens, self.seed, self.pack = batch_tokens, seed, pack
         self.tokenizers = (tokenizer, target_tokenizer or tokenizer)
         self.sides = [_Side(pairs, side, self.tokenizers[side]) for side in (0, 1)]

@@ -3,7 +3,7 @@
 import tensorflow as tf
 import tensorflow_text
 
-from keras_transformer.layers.common import Tensor
+from keras_transformer.backend.common import Tensor
 
 _INVISIBLE = "[\u00ad\u200b\ufeff]"  # A soft hyphen, a zero-width space, a byte-order mark.
 

@@ -12,10 +12,10 @@ import sentencepiece
 import tensorflow as tf
 import tensorflow_text
 
-from keras_transformer.corpus import Pair, simplification_rules
+from keras_transformer.backend.common import Tensor
+from keras_transformer.corpus import Pair, check_pairs, simplification_rules
 from keras_transformer.corpus.scripts import usual_scripts
 from keras_transformer.errors import InputError
-from keras_transformer.layers.common import Tensor
 from keras_transformer.text import tidying
 
 MAX_PAIRS_TO_LEARN_FROM = 200_000  # More hardly change the vocabulary, and cost memory.
@@ -70,6 +70,7 @@ class Tokenizer(tf.Module):
         With `simplify`, the tokenizer reads Traditional Chinese characters as Simplified ones.
         With `fold`, `encode_source` ignores case, the kind of quotes and a final full stop.
         """
+        check_pairs(pairs)
         if len(pairs) > MAX_PAIRS_TO_LEARN_FROM:
             pairs = random.Random(0).sample(pairs, MAX_PAIRS_TO_LEARN_FROM)
         sources = _as_read(tf.constant([source for source, _ in pairs], tf.string), fold).numpy()

@@ -6,7 +6,8 @@ import keras
 import tensorflow as tf
 from keras import ops
 
-from keras_transformer.layers.common import Tensor, serializable
+from keras_transformer.backend.common import Tensor, serializable
+from keras_transformer.fitting.padding import SkipsPadding
 
 
 def _real(labels: Tensor, pad_id: int, sample_weight: Tensor | None) -> Tensor:
@@ -22,18 +23,19 @@ def _logit_of(labels: Tensor, logits: Tensor) -> Tensor:
 
 
 @serializable
-class MaskedLoss(keras.losses.Loss):
+class MaskedLoss(keras.losses.Loss, SkipsPadding):
     """Cross-entropy from logits, averaged over real tokens, with label smoothing (section 5.4).
 
     Smoothing takes a share of the right token's probability and spreads it over the vocabulary.
+    `pad_id` is by default that of the model that is compiled with this loss, and else 0.
     """
 
     def __init__(
-        self, label_smoothing: float = 0.1, pad_id: int = 0, name: str = "masked_loss"
+        self, label_smoothing: float = 0.1, pad_id: int | None = None, name: str = "masked_loss"
     ) -> None:
         super().__init__(name=name, reduction="mean_with_sample_weight", dtype="float32")
         self.label_smoothing = label_smoothing
-        self.pad_id = pad_id
+        self.skip(pad_id)
 
     def __call__(self, y_true: Tensor, y_pred: Tensor, sample_weight: Tensor = None) -> Tensor:
         return super().__call__(y_true, y_pred, _real(y_true, self.pad_id, sample_weight))
@@ -49,12 +51,14 @@ class MaskedLoss(keras.losses.Loss):
 
 
 @serializable
-class MaskedAccuracy(keras.metrics.Mean):
+class MaskedAccuracy(keras.metrics.Mean, SkipsPadding):
     """The share of real tokens that no other token outscores."""
 
-    def __init__(self, pad_id: int = 0, name: str = "accuracy", dtype: str = "float32") -> None:
+    def __init__(
+        self, pad_id: int | None = None, name: str = "accuracy", dtype: str = "float32"
+    ) -> None:
         super().__init__(name=name, dtype=dtype)
-        self.pad_id = pad_id
+        self.skip(pad_id)
 
     def update_state(self, y_true: Tensor, y_pred: Tensor, sample_weight: Tensor = None) -> None:
         # The loss needs the maximum anyway, whereas an argmax would be one more pass.

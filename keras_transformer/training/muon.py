@@ -1,6 +1,5 @@
 """Muon (Jordan et al., 2024): momentum, made orthogonal, for the hidden matrices."""
 
-import math
 from collections import defaultdict
 from typing import Any
 
@@ -8,7 +7,9 @@ import keras
 import tensorflow as tf
 from keras import ops
 
-from keras_transformer.layers.common import Tensor, serializable
+from keras_transformer.backend.common import Tensor, serializable
+from keras_transformer.backend.keras_private import JointOptimizer
+from keras_transformer.backend.products import matrix_shape
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:
@@ -27,22 +28,18 @@ def orthogonalise(matrices: Tensor) -> Tensor:
     return ops.swapaxes(x, 1, 2) if tall else x
 
 
-def matrix_shape(variable: keras.Variable) -> tuple[int, int] | None:
+def hidden_shape(variable: keras.Variable) -> tuple[int, int] | None:
     """A hidden kernel's shape as (inputs, outputs), or None for a weight that Adam should train.
 
     This goes by role. Attention has 3-D kernels and 2-D biases, so a rule by rank, as in
     `keras.optimizers.Muon`, would choose exactly the wrong ones.
     """
     layer, name = f"/{variable.path}".split("/")[-2:]
-    if not name.endswith("kernel") or layer == "logits":
-        return None
-    if layer in ("query", "key", "value"):  # (d_model, heads, depth)
-        return variable.shape[0], math.prod(variable.shape[1:])
-    return math.prod(variable.shape[:-1]), variable.shape[-1]
+    return matrix_shape(variable) if name.endswith("kernel") and layer != "logits" else None
 
 
 @serializable
-class Muon(keras.optimizers.Optimizer):
+class Muon(JointOptimizer):
     """Muon on the hidden matrices, and Adam at the same rate on embeddings, biases and norms.
 
     A matrix's gradient is dominated by a few directions. Muon steps equally far along all of them,
@@ -72,24 +69,27 @@ class Muon(keras.optimizers.Optimizer):
             return
         super().build(variables)
         self._means = self.add_optimizer_variables(variables, "mean")
-        self._squares = [
-            None if matrix_shape(v) else self.add_variable_from_reference(v, "square")
+        self._squares: list = [
+            None if hidden_shape(v) else self.add_variable_from_reference(v, "square")
             for v in variables
         ]
 
-    def _backend_update_step(self, grads: list, variables: list, learning_rate: Tensor) -> None:
-        """Keras's hook for updating all weights at once: matrices of one shape go as a stack."""
-        grads = [tf.convert_to_tensor(gradient) for gradient in grads]
+    def update_all(self, gradients: list, variables: list, learning_rate: Tensor) -> None:
+        """Matrices of one shape go as a stack."""
+        grads = [tf.convert_to_tensor(gradient) for gradient in gradients]
         grads = tf.distribute.get_replica_context().all_reduce("sum", grads)
+        step_number = ops.cast(self.iterations + 1, "float32")
+        corrections = 1 - self.beta_1**step_number, 1 - self.beta_2**step_number
         stacks = defaultdict(list)
         for gradient, variable in zip(grads, variables, strict=True):
-            if shape := matrix_shape(variable):
+            if shape := hidden_shape(variable):
                 direction = ops.reshape(self._nesterov(gradient, variable), shape)
                 stacks[shape].append((variable, direction))
             else:
                 # Without decay, Adam makes embeddings several times larger in a long run.
                 decay = self.matrix_decay * variable if variable.name == "embeddings" else 0
-                self.assign_sub(variable, learning_rate * (self._adam(gradient, variable) + decay))
+                step = self._adam(gradient, variable, corrections)
+                self.assign_sub(variable, learning_rate * (step + decay))
         for shape, stack in stacks.items():
             # This scale gives the size of an Adam step (Liu et al., 2025), so one rate serves both.
             steps = 0.2 * max(shape) ** 0.5 * orthogonalise(ops.stack([d for _, d in stack]))
@@ -98,20 +98,18 @@ class Muon(keras.optimizers.Optimizer):
                 self.assign_sub(variable, learning_rate * step)
 
     def _nesterov(self, gradient: Tensor, variable: keras.Variable) -> Tensor:
-        mean = self._means[self._get_variable_index(variable)]
+        mean = self._means[self.index_of(variable)]
         velocity = self.momentum * mean + gradient
         self.assign(mean, velocity)
         return gradient + self.momentum * velocity
 
-    def _adam(self, gradient: Tensor, variable: keras.Variable) -> Tensor:
-        index = self._get_variable_index(variable)
-        mean = self.beta_1 * self._means[index] + (1 - self.beta_1) * gradient
-        square = self.beta_2 * self._squares[index] + (1 - self.beta_2) * gradient * gradient
-        self.assign(self._means[index], mean)
-        self.assign(self._squares[index], square)
-        step = ops.cast(self.iterations + 1, "float32")
-        mean, square = mean / (1 - self.beta_1**step), square / (1 - self.beta_2**step)
-        return mean / (ops.sqrt(square) + self.epsilon)
+    def _adam(self, gradient: Tensor, variable: keras.Variable, corrections: tuple) -> Tensor:
+        means, squares = (each[self.index_of(variable)] for each in (self._means, self._squares))
+        mean = self.beta_1 * means.value + (1 - self.beta_1) * gradient
+        square = self.beta_2 * squares.value + (1 - self.beta_2) * gradient * gradient
+        self.assign(means, mean)
+        self.assign(squares, square)
+        return mean / corrections[0] / (tf.sqrt(square / corrections[1]) + self.epsilon)
 
     def get_config(self) -> dict[str, Any]:
         names = ("momentum", "matrix_decay", "beta_1", "beta_2", "epsilon")

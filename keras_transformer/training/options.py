@@ -5,14 +5,22 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from keras_transformer.backend.dropout import check_dropout_rate
 from keras_transformer.corpus import Corpus, Pair, fingerprint
 from keras_transformer.errors import InputError
-from keras_transformer.layers.dropout import check_dropout_rate
-from keras_transformer.models.consistency import check_consistency
-from keras_transformer.models.presets import find_preset
+from keras_transformer.fitting.consistency import check_consistency
+from keras_transformer.models.architecture import find_preset
 
 PRECISIONS = ("float32", "mixed_bfloat16", "mixed_float16")
-SIZES = ("num_layers", "d_model", "num_heads", "dff", "norm_first", "positions")
+SIZES = (
+    "num_layers",
+    "num_decoder_layers",
+    "d_model",
+    "num_heads",
+    "dff",
+    "norm_first",
+    "positions",
+)
 _MAY_BE_ZERO = ("seed", "dropout_rate", "consistency")
 
 
@@ -32,6 +40,7 @@ class Options:
     fold: bool = False
     both_ways: bool = False
     num_layers: int | None = None
+    num_decoder_layers: int | None = None
     d_model: int | None = None
     num_heads: int | None = None
     dff: int | None = None

@@ -7,17 +7,17 @@ import numpy as np
 
 from keras_transformer.corpus import Corpus
 from keras_transformer.corpus.scripts import usual_scripts
+from keras_transformer.decoding.translator import Translator
 from keras_transformer.models import Transformer
-from keras_transformer.models.presets import find_preset
+from keras_transformer.models.architecture import find_preset
+from keras_transformer.saving.model_state import describe
 from keras_transformer.saving.saved_model import LoadedTranslator
-from keras_transformer.saving.weights import describe
 from keras_transformer.text.batches import Batches
 from keras_transformer.training.data import Data
 from keras_transformer.training.devices import default_precision
 from keras_transformer.training.options import SIZES, Options
 from keras_transformer.training.recipes import PAPER_PRESETS, muon_rate
-from keras_transformer.translation import Translator
-from keras_transformer.translation.front import Settings
+from keras_transformer.translation.settings import Settings
 
 Parent = Translator | LoadedTranslator
 LONG_RUN = 24  # Epochs. From here on, running each batch twice beats twice the epochs.
@@ -25,7 +25,7 @@ LONG_RUN = 24  # Epochs. From here on, running each batch twice beats twice the 
 
 @dataclass(frozen=True)
 class Plan:
-    model: dict[str, Any]  # See `saving.weights.describe`.
+    model: dict[str, Any]  # See `saving.model_state.describe`.
     translator: dict[str, Any]  # See `Settings`.
     batch_tokens: int
     learning_rate: float | None

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 
 from keras_transformer.errors import InputError
-from keras_transformer.models.presets import find_preset
+from keras_transformer.models.architecture import find_preset
 from keras_transformer.training.loss import MaskedAccuracy, MaskedLoss
 from keras_transformer.training.muon import Muon
 from keras_transformer.training.schedules import PaperSchedule, TrapezoidSchedule
@@ -24,12 +24,12 @@ def recipe(
     *,
     learning_rate: float | None = None,
     label_smoothing: float = 0.1,
-    pad_id: int = 0,
+    pad_id: int | None = None,
 ) -> dict[str, Any]:
     """The arguments of `model.compile` for a run of `steps` steps.
 
     `tiny` and `small` get Muon. `base` and `big` get the paper's Adam and warm-up (section 5.3).
-    `learning_rate` replaces the schedule's highest rate.
+    `learning_rate` replaces the schedule's highest rate. `pad_id` is by default the model's own.
     """
     sizes = find_preset(preset)
     if steps < 1:

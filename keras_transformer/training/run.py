@@ -1,36 +1,38 @@
 """A whole run: from pairs to an export, in a folder that can always be resumed."""
 
-import time
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from time import monotonic
 
 import keras
 import tensorflow as tf
 
 from keras_transformer.corpus import fingerprint
+from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
-from keras_transformer.models.presets import find_preset
+from keras_transformer.models.architecture import find_preset
 from keras_transformer.saving import export
-from keras_transformer.saving.run_folder import RunFolder
+from keras_transformer.saving.model_state import get_weights, rebuild, set_weights, weights_hash
+from keras_transformer.saving.provenance import Origin
+from keras_transformer.saving.run_models import tokenizers_of
 from keras_transformer.saving.tokenizers import Tokenizers, write_tokenizers
-from keras_transformer.saving.versions import versions
-from keras_transformer.saving.weights import get_weights, rebuild, set_weights, weights_hash
+from keras_transformer.storage.run_folder import RunFolder
+from keras_transformer.storage.versions import versions
 from keras_transformer.text.batches import MAX_TOKENS, Batches
 from keras_transformer.text.tokenizer import Tokenizer, suggest_vocab_size
+from keras_transformer.training.budget import steps_until
+from keras_transformer.training.checkpointer import Checkpointer
 from keras_transformer.training.cluster import Cluster
 from keras_transformer.training.data import Data
 from keras_transformer.training.devices import default_accumulation
-from keras_transformer.training.keeper import Keeper
 from keras_transformer.training.options import Options, differences, make_request
 from keras_transformer.training.plan import Parent, Plan, batch_tokens, make_plan
 from keras_transformer.training.progress import ProgressBar, say
 from keras_transformer.training.recipes import PAPER_PRESETS, recipe
 from keras_transformer.training.schedules import PaperSchedule
 from keras_transformer.training.validation import Row, load_best, validate
-from keras_transformer.translation import Translator
 
 
 class Run:
@@ -52,11 +54,7 @@ class Run:
         self.cluster, self.strategy = cluster or Cluster(), strategy or tf.distribute.get_strategy()
         self.folder = RunFolder(out)
         sha256 = weights_hash(parent.model) if parent else None
-        ancestor = parent and {
-            "model": options.init,
-            "weights_sha256": sha256,
-            "provenance": parent.provenance,
-        }
+        ancestor = parent and vars(Origin(str(options.init), str(sha256), parent.provenance))
         self.request = make_request(options, data.corpus, data.train, data.valid, sha256)
         self.provenance = {
             "corpus": data.corpus.dataset,
@@ -80,7 +78,7 @@ class Run:
                 if exports := versions(folder.exports):
                     say(f"The run in {folder.path} is finished. --init trains it further.")
                     return exports[max(exports)] if chief else None
-                self._read_text(folder.read_tokenizers(), plan.batch_tokens)
+                self._read_text(tokenizers_of(folder), plan.batch_tokens)
             else:
                 plan = self._new_plan()  # The folder is made only once bad input has had its turn.
                 stack.enter_context(lock)
@@ -104,7 +102,7 @@ class Run:
         return Plan(**settings["plan"])
 
     def _new_plan(self) -> Plan:
-        began = time.monotonic()
+        began = monotonic()
         self._read_text(None, batch_tokens(self.options))
 
         def plan_for(passes: int | None) -> Plan:
@@ -113,7 +111,11 @@ class Run:
 
         plan = plan_for(None)
         if self.options.minutes:
-            steps = self._steps_until(began + 60 * self.options.minutes, plan)
+            deadline, make_model = (
+                began + 60 * self.options.minutes,
+                lambda: self._compiled_model(plan),
+            )
+            steps = steps_until(deadline, make_model, self.batches, self.cluster)
             plan = plan_for(steps * plan.passes_in_step)
         return plan
 
@@ -157,23 +159,6 @@ class Run:
             set_weights(model, inherited)
         return model
 
-    def _steps_until(self, deadline: float, plan: Plan) -> int:
-        """Time a few steps of a model that is then thrown away."""
-        say("Timing a few steps, to turn the minutes into steps...")
-        times = [time.monotonic()]
-        model = self._compiled_model(plan)
-
-        def tick(batch: int, logs: Any) -> None:
-            times.append(time.monotonic())
-            model.stop_training = self.cluster.share(len(times) > 4 and times[-1] - times[2] > 3)
-
-        same_batch = self.batches.dataset(tf.data.Dataset.from_tensors(0).repeat(100))
-        timer = keras.callbacks.LambdaCallback(on_train_batch_end=tick)
-        model.fit(same_batch, callbacks=[timer], shuffle=False, verbose=0)
-        compiling, pace = times[1] - times[0], (times[-1] - times[2]) / (len(times) - 3)
-        # The real model compiles again, and validating and exporting take about as long as that.
-        return max(int(0.95 * (deadline - times[-1] - 2 * compiling) / pace), 20)
-
     def _fit(
         self, plan: Plan, checkpoint_every: int, on_row: Callable[[Row], None] | None
     ) -> Translator:
@@ -185,10 +170,12 @@ class Run:
             set_weights(translator.model, get_weights(model))
             return validate(translator, valid) if valid else {}
 
-        keeper = Keeper(model, self.folder, plan, batches.per_epoch, checkpoint_every, judge)
-        keeper.on_row, keeper.writes = on_row, self.cluster.is_chief
-        keeper.restore()
-        if self.cluster.share(keeper.step) != keeper.step:
+        checkpointer = Checkpointer(
+            model, self.folder, plan, batches.per_epoch, checkpoint_every, judge
+        )
+        checkpointer.on_row, checkpointer.writes = on_row, self.cluster.is_chief
+        checkpointer.restore()
+        if self.cluster.share(checkpointer.step) != checkpointer.step:
             raise InputError(f"The chief sees other checkpoints in {self.folder.path}. Share it.")
         replicas = self.strategy.num_replicas_in_sync
         say(
@@ -202,20 +189,21 @@ class Run:
                 f"Warning: the paper's learning rate takes {warmup_steps:,} steps to rise, so this "
                 "run will learn little. Give a larger budget, or use --preset small."
             )
-        if keeper.step:
-            say(f"Resuming from step {keeper.step:,}.")
-        if keeper.step < plan.steps:
+        if checkpointer.step:
+            say(f"Resuming from step {checkpointer.step:,}.")
+        if checkpointer.step < plan.steps:
             tokens = batches.lengths.sum() / batches.per_epoch
-            dataset = batches.dataset(tf.data.Dataset.range(keeper.step, plan.steps))
+            dataset = batches.dataset(tf.data.Dataset.range(checkpointer.step, plan.steps))
             # One worker cannot stop gently: the others would wait for it in their next step.
-            signals = keeper.stopping_gently() if self.cluster.alone else nullcontext()
-            with signals, ProgressBar(keeper.step, plan.steps, tokens) as bar:
-                model.fit(dataset, callbacks=[bar, keeper], shuffle=False, verbose=0)
+            signals = checkpointer.stopping_gently() if self.cluster.alone else nullcontext()
+            with signals, ProgressBar(checkpointer.step, plan.steps, tokens) as bar:
+                model.fit(dataset, callbacks=[bar, checkpointer], shuffle=False, verbose=0)
         if self.cluster.is_chief:
-            self.folder.write_history(keeper.history)
+            self.folder.write_history(checkpointer.history)
             set_weights(translator.model, get_weights(model))
             best = {"steps": [plan.steps]}
             if valid:
-                best = load_best(translator, valid, self.folder.checkpoints, keeper.history)
+                best = load_best(translator, valid, self.folder.checkpoints, checkpointer.history)
+            self.folder.note_choice(best)
             translator.provenance.update(self.provenance, **best)
         return translator

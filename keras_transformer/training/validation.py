@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
 from keras_transformer.corpus import Pair
-from keras_transformer.saving.checkpoints import Checkpoints
-from keras_transformer.saving.weights import set_weights
-from keras_transformer.translation import Translator, evaluate
+from keras_transformer.decoding.translator import Translator
+from keras_transformer.saving.model_state import average, set_weights
+from keras_transformer.storage.checkpoints import Checkpoints
+from keras_transformer.translation import evaluate
+from keras_transformer.translation.text_translator import TextTranslator
 
 Row = dict[str, Any]  # Of the history.
 AVERAGED = 3  # The paper averages its last checkpoints too (section 6.1).
 
 
-def validate(translator: Translator, pairs: Sequence[Pair]) -> Row:
+def validate(translator: TextTranslator, pairs: Sequence[Pair]) -> Row:
     """Cross-entropy for each token, without smoothing, and BLEU by greedy search."""
     scores = translator.log_probs(pairs)
     loss = -sum(score.log_prob for score in scores) / sum(score.tokens for score in scores)
@@ -49,9 +49,7 @@ def load_best(
     candidates = [(rows[step], [step], weights[step]) for step in weights]
     last = [step for step in list(rows)[-AVERAGED:] if step in weights]
     if len(last) > 1:
-        mean = {
-            name: np.mean([weights[s][name] for s in last], axis=0) for name in weights[last[0]]
-        }
+        mean = average([weights[step] for step in last])
         set_weights(translator.model, mean)
         candidates.append((validate(translator, pairs), last, mean))
     row, steps, best = max(candidates, key=lambda candidate: _merit(candidate[0]))

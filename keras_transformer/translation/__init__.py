@@ -1,6 +1,5 @@
-"""Searching for a translation, and scoring it."""
+"""All that surrounds an Engine: sentences, batches, warnings and scores. No TensorFlow."""
 
 from keras_transformer.translation.scoring import evaluate
-from keras_transformer.translation.translator import Translator
 
-__all__ = ["Translator", "evaluate"]
+__all__ = ["evaluate"]

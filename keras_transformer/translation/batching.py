@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-import tensorflow as tf
-
 T = TypeVar("T")
 
 
@@ -17,9 +15,9 @@ def in_batches(
     items: Sequence[T],
     size: Callable[[T], int],
     budget: int,
+    one_core_each: bool,
 ) -> list[Any]:
     """Run items of like size together, several batches at a time, and answer in the given order."""
-    one_core_each = tf.config.threading.get_intra_op_parallelism_threads() == 1
     cores = min(os.cpu_count() or 1, 16)
     batches = cut([size(item) for item in items], budget, cores if one_core_each else 1)
     results = [None] * len(items)

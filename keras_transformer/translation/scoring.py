@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from keras_transformer.corpus import Pair, is_chinese, to_simplified
+from keras_transformer.corpus import Pair, check_pairs, is_chinese, to_simplified
 from keras_transformer.errors import InputError
-from keras_transformer.translation.front import Front
+from keras_transformer.translation.text_translator import TextTranslator
 
 TOKENIZERS = ("none", "13a", "zh", "intl", "char")
 
@@ -28,7 +28,7 @@ class Scores:
 
 
 def evaluate(
-    translator: Front,
+    translator: TextTranslator,
     pairs: Sequence[Pair],
     *,
     beam: int | None = None,
@@ -45,6 +45,7 @@ def evaluate(
 
     if not pairs:
         raise InputError("There are no pairs to evaluate on.")
+    check_pairs(pairs)
     references = [target for _, target in pairs]
     if translator.settings.simplified:
         references = [to_simplified(text) for text in references]
@@ -73,7 +74,7 @@ def _margin(score: Any, metric: Any) -> float | None:
     return json.loads(report).get("confidence_var")
 
 
-def _in_chinese(references: list[str], translator: Front) -> bool:
+def _in_chinese(references: list[str], translator: TextTranslator) -> bool:
     """Files need not name their language, and BLEU by words is meaningless for Chinese."""
     with_han = sum(bool(re.search("[\u4e00-\u9fff]", text)) for text in references)
     return is_chinese(translator.settings.target_lang) or 2 * with_han > len(references)

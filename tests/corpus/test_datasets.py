@@ -7,9 +7,9 @@ import pooch
 import pytest
 
 from keras_transformer.corpus import clean, downloads, read_corpus, to_simplified
+from keras_transformer.corpus.dataset_files import DOWNLOADS
 from keras_transformer.corpus.datasets import give_credit
 from keras_transformer.corpus.holdout import normalise
-from keras_transformer.corpus.origins import DOWNLOADS
 from keras_transformer.errors import InputError
 
 CONTENT = b"a dog runs .\n"

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 import keras_transformer as kt
 from helpers import SIZES, randomised, small_model
+from keras_transformer.backend.dropout import Dropout
+from keras_transformer.backend.norm import LayerNorm
 from keras_transformer.layers import AddAndNorm, SinusoidalPositions
-from keras_transformer.layers.dropout import Dropout
-from keras_transformer.layers.masks import segment_positions
-from keras_transformer.layers.norm import LayerNorm
+from keras_transformer.backend.packed_rows import segment_positions
 
 BLOCK = {"d_model": 16, "num_heads": 4, "dff": 24}
 
@@ -123,7 +123,9 @@ def test_dropout_has_the_statistics_of_keras_dropout(compiled):
     ("changes", "message"),
     [
         ({"d_model": 30}, r"d_model \(30\) must be divisible .* \(4\).* 1, 2, 3, 5"),
-        ({"positions": "rotary"}, '"sinusoidal" or "learned"'),
+        ({"positions": "spiral"}, '"learned", "sinusoidal", "rotary"'),
+        ({"norm": "batch"}, '"layer", "rms"'),
+        ({"head_dim": 0}, "heads of some width"),
         ({"dropout_rate": 1.0}, "below 1"),
         ({"tie_embeddings": True, "target_vocab_size": 9}, "20 and 9"),
     ],

@@ -5,7 +5,7 @@ import pytest
 
 import keras_transformer as kt
 from helpers import small_model
-from keras_transformer.saving.weights import get_weights
+from keras_transformer.saving.model_state import get_weights
 
 
 def softmax(x):

@@ -14,7 +14,7 @@ FILES = {
 ASK = """
 import sys
 from keras_transformer.errors import InputError
-from keras_transformer.saving.published.repository import Repository
+from keras_transformer.pretrained.repository import Repository
 for name, file in zip(sys.argv[1::2], sys.argv[2::2]):
     try:
         path = Repository(name).find(file)

@@ -12,8 +12,8 @@ import safetensors.numpy
 
 import keras_transformer as kt
 from helpers import padded, run_python, write_pairs
-from keras_transformer.saving.published.marian import read_marian
-from keras_transformer.saving.published.repository import Repository
+from keras_transformer.pretrained.marian import read_marian
+from keras_transformer.pretrained.repository import Repository
 
 KINDS = ["classic", "big", "unscaled", "two-vocabularies", "untied"]
 ODD = ["Ｆorty-seven  🙂", "forty 七 seven", "ninety-nine?", "one\xa0two\xad"]
@@ -148,7 +148,7 @@ def test_fine_tuning_then_export(cli, checkpoints, number_pairs, tmp_path):
     assert after > before + 10 > 20
     tuned = kt.load(tmp_path / "run")
     assert tuned.translate(["forty-seven", "sixty-two"]) == ["四十七", "六十二"]
-    assert tuned.tokenizer.listing.prefix == ">>cmn_Hans<<"
+    assert tuned.tokenizer.vocabulary.prefix == ">>cmn_Hans<<"
 
     import ctranslate2
 
@@ -158,7 +158,9 @@ def test_fine_tuning_then_export(cli, checkpoints, number_pairs, tmp_path):
     assert "".join(found.hypotheses[0]).strip("▁") == "四十七"
 
     shutil.rmtree(tmp_path / "run/export")  # The run then stands for its checkpoint.
-    assert kt.load(tmp_path / "run").target_tokenizer.listing == tuned.target_tokenizer.listing
+    assert (
+        kt.load(tmp_path / "run").target_tokenizer.vocabulary == tuned.target_tokenizer.vocabulary
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,8 @@ import pytest
 import sentencepiece
 
 import keras_transformer as kt
+from keras_transformer.pretrained.bert import Bert, BertConfig
+from keras_transformer.pretrained.gpt2 import Gpt2, Gpt2Config
 
 
 def check_outputs(translator, release, name, tolerance=1e-3):
@@ -90,11 +92,11 @@ def test_every_layer_in_a_users_own_model(release):
 
 @pytest.mark.parametrize("name", ["bert", "gpt2"])
 def test_the_weights_of_a_published_model(release, name):
-    from keras_transformer.study.bert import Bert
-    from keras_transformer.study.gpt2 import Gpt2
-
     known = release.known[name]
-    model = Bert(known["config"], masked_words=True) if name == "bert" else Gpt2(known["config"])
+    if name == "bert":
+        model = Bert(BertConfig(**known["config"]), masked_words=True)
+    else:
+        model = Gpt2.from_checkpoint_config(Gpt2Config(**known["config"]))
     model.build()
     model.load_weights(release.folder / f"{name}.weights.h5")
     np.testing.assert_allclose(model(np.array(release.known["ids"][0])), known["logits"], atol=1e-4)

@@ -13,10 +13,10 @@ from keras_transformer.plots import Attention
 from keras_transformer.serving import versions as watching
 from keras_transformer.serving.listening import listen
 from keras_transformer.serving.server import make_server
-from keras_transformer.translation.front import Front, Settings, Translation
+from keras_transformer.translation.text_translator import Settings, TextTranslator, Translation
 
 
-class Shouter(Front):
+class Shouter(TextTranslator):
     """Translates into capitals, followed by its mark. "hold" waits for the gate; "crash" raises."""
 
     settings = Settings(source_lang="en", target_lang="de")
@@ -130,7 +130,7 @@ def served(tmp_path, monkeypatch):
     publish(1, "")
     listener = listen("127.0.0.1", 0)
     client = Client(listener.getsockname()[1])
-    server = make_server("translator", watching.Versions(tmp_path, load))
+    server = make_server("translator", watching.VersionWatcher(tmp_path, load))
     vars(client).update(gate=gate, calls=calls, loads=loads, publish=publish, occupy=occupy)
     client.stop = lambda: setattr(server, "should_exit", True)
     thread = threading.Thread(target=server.run, args=([listener],))

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from keras_transformer.errors import InputError
-from keras_transformer.serving.versions import Versions
+from keras_transformer.serving.watcher import VersionWatcher
 
 
 def test_a_switch_and_a_roll_back_leave_open_requests_their_version(served, tmp_path):
@@ -45,7 +45,7 @@ def write_mark(folder, mark):
 def test_a_run_goes_from_its_checkpoint_to_its_exports_and_outlives_them(tmp_path):
     write_mark(tmp_path, "checkpoint")
     (tmp_path / "run.json").touch()
-    versions = Versions(tmp_path, read_mark)
+    versions = VersionWatcher(tmp_path, read_mark)
     assert (versions.current.number, versions.current.translator) == (0, "checkpoint")
     for mark in ("first", "written over"):
         write_mark(tmp_path / "export/1", mark)
@@ -60,14 +60,14 @@ def test_a_run_goes_from_its_checkpoint_to_its_exports_and_outlives_them(tmp_pat
 def test_one_saved_model_takes_its_folders_number(tmp_path, name, number):
     write_mark(tmp_path / name, "only")
     (tmp_path / name / "saved_model.pb").touch()
-    assert Versions(tmp_path / name, read_mark).current.number == number
+    assert VersionWatcher(tmp_path / name, read_mark).current.number == number
 
 
 def test_starting_needs_one_version_that_loads(tmp_path):
     with pytest.raises(InputError, match="holds no model"):
-        Versions(tmp_path)
+        VersionWatcher(tmp_path)
     (tmp_path / "2").mkdir()
     with pytest.raises(InputError, match=r"No version in .* loads"):
-        Versions(tmp_path)
+        VersionWatcher(tmp_path)
     write_mark(tmp_path / "1", "good")
-    assert Versions(tmp_path, read_mark).current.translator == "good"
+    assert VersionWatcher(tmp_path, read_mark).current.translator == "good"

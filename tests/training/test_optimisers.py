@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from helpers import small_model
 from keras_transformer.training import Muon, PaperSchedule, TrapezoidSchedule
-from keras_transformer.training.muon import matrix_shape, orthogonalise
+from keras_transformer.training.muon import hidden_shape, orthogonalise
 
 
 @pytest.mark.parametrize("step", [1, 100, 4000, 100_000])
@@ -30,14 +30,14 @@ def test_orthogonalising_keeps_the_directions_and_levels_their_sizes(shape):
 
 
 def test_muon_takes_the_hidden_matrices_and_nothing_else():
-    shapes = {w.path.split("/", 2)[2]: matrix_shape(w) for w in small_model().encoder.weights}
+    shapes = {w.path.split("/", 2)[2]: hidden_shape(w) for w in small_model().encoder.weights}
     parts = ("query", "key", "value", "attention_output")
     assert {name[8:]: shape for name, shape in shapes.items() if shape} == {
         **{f"self_attention/heads/{part}/kernel": (16, 16) for part in parts},
         "ffn/widen/kernel": (16, 24),
         "ffn/narrow/kernel": (24, 16),
     }
-    assert matrix_shape(small_model().final_layer.kernel) is None
+    assert hidden_shape(small_model().final_layer.kernel) is None
 
 
 def test_muon_is_keras_adam_on_a_bias_and_orthogonal_momentum_on_a_kernel():

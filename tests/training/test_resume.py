@@ -15,9 +15,9 @@ import pytest
 
 import keras_transformer as kt
 from helpers import QUICK, command_line, run_command, write_pairs
-from keras_transformer.saving.checkpoints import Checkpoint, Checkpoints
-from keras_transformer.saving.run_folder import RunFolder
-from keras_transformer.training.keeper import Keeper
+from keras_transformer.storage.checkpoints import Checkpoint, Checkpoints
+from keras_transformer.storage.run_folder import RunFolder
+from keras_transformer.training.checkpointer import Checkpointer
 
 
 def assert_same_weights(one, other):
@@ -129,7 +129,7 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(
             self.model.weights[3].assign(self.model.weights[3] * np.nan)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Keeper, "on_train_batch_begin", spoil, raising=False)
+        patch.setattr(Checkpointer, "on_train_batch_begin", spoil, raising=False)
         args = ["train", *trained.files, *QUICK, "--checkpoint-every", 10]
         error = cli(*args, "--out", tmp_path / "a").error
     assert "not finite at step 26" in error

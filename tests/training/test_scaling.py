@@ -19,7 +19,7 @@ import keras_transformer as kt
 from few_steps import few_steps
 from helpers import QUICK, command_line, padded, small_model
 from keras_transformer.corpus import Corpus
-from keras_transformer.saving.run_folder import RunFolder
+from keras_transformer.storage.run_folder import RunFolder
 from keras_transformer.training import MaskedLoss, devices
 from keras_transformer.training.cluster import Cluster
 from keras_transformer.training.options import Options, make_request

@@ -9,7 +9,7 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keras_transformer.translation.search import beam_search
+from keras_transformer.decoding.search import beam_search
 
 END, START, VOCAB, STATES = 0, 1, 3, 101
 

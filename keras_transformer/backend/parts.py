@@ -1,0 +1,59 @@
+"""Making a layer's parts, and finding one by the name that settings and stored files give it."""
+
+import importlib
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import keras
+
+from keras_transformer.errors import InputError
+
+T = TypeVar("T", bound=Callable)
+_PARTS: dict[str, dict[str, Callable]] = defaultdict(dict)
+
+
+def part(setting: str, name: str) -> Callable[[T], T]:
+    """Make a layer's class one of the choices for a setting, as in `@part("norm", "rms")`."""
+
+    def register(make: T) -> T:
+        _PARTS[setting][name] = make
+        return make
+
+    return register
+
+
+def find_part(setting: str, name: str | None, default: Callable) -> Callable:
+    """The class that has this name, or `default`, the paper's, if none is named."""
+    if name is None:
+        return default
+    importlib.import_module("keras_transformer.variants")  # Its parts register as they load.
+    if name not in _PARTS[setting]:
+        choices = ", ".join(f'"{each}"' for each in _PARTS[setting])
+        raise InputError(f"There is no {setting}={name!r}. Choose one of: {choices}.")
+    return _PARTS[setting][name]
+
+
+def find_layer_class(layer_class: type | str) -> type:
+    """A saved model holds a class as the name under which Keras knows it."""
+    if not isinstance(layer_class, str):
+        return layer_class
+    if found := keras.saving.get_registered_object(layer_class):
+        return found
+    raise InputError(f"Keras knows no layer {layer_class}. Import it before loading.")
+
+
+class Composite(keras.layers.Layer):
+    """A layer that is made of others. It passes Keras's padding mask on."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.supports_masking = True
+
+    def make(self, name: str, kind: Callable, /, *args: Any, **settings: Any) -> Any:
+        """A sublayer that computes in this one's precision. Its name is in its weights' names.
+
+        Settings that are None are left out, so a user's own part need not know of them.
+        """
+        chosen = {setting: value for setting, value in settings.items() if value is not None}
+        return kind(*args, **chosen, dtype=self.dtype_policy.name, name=name)

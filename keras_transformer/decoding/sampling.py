@@ -1,0 +1,97 @@
+"""Drawing the next token by chance, and continuing a prompt with a language model."""
+
+import math
+from collections.abc import Sequence
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from keras_transformer.backend.common import Tensor
+from keras_transformer.backend.tables import PositionTable
+from keras_transformer.decoding import rules
+from keras_transformer.decoding.cache import advance, stacks_of, transposed_once
+from keras_transformer.decoding.search import IMPOSSIBLE
+from keras_transformer.decoding.stepwise import new_cache
+from keras_transformer.errors import InputError
+
+
+def sample(logits: Tensor, temperature: float, top_p: float, seed: Tensor) -> Tensor:
+    """A token for each row of (rows, vocab_size). The same `seed`, two numbers, draws the same.
+
+    A temperature below 1 favours the likely tokens, and 0 takes the likeliest. Only the fewest
+    tokens whose probabilities add up to `top_p` are drawn from (Holtzman et al., 2020).
+    """
+    if temperature == 0:
+        return tf.argmax(logits, axis=-1, output_type=tf.int32)
+    logits = (logits - tf.reduce_max(logits, axis=-1, keepdims=True)) / max(temperature, 1e-30)
+    if top_p < 1:
+        ranked = tf.sort(logits, direction="DESCENDING")
+        needed = tf.cumsum(tf.nn.softmax(ranked), axis=-1, exclusive=True) < top_p
+        least = tf.reduce_min(tf.where(needed, ranked, math.inf), axis=-1, keepdims=True)
+        logits = tf.where(logits < least, IMPOSSIBLE, logits)
+    return tf.random.stateless_categorical(logits, 1, seed, tf.int32)[:, 0]
+
+
+def generate(
+    model: keras.Model,
+    prompt_ids: Sequence[int],
+    max_tokens: int,
+    *,
+    end_id: int | None = None,
+    temperature: float = 0.0,
+    top_p: float = 1.0,
+    no_repeats: int = 0,
+    seed: int = 0,
+) -> list[int]:
+    """The ids with which a `LanguageModel` continues a prompt, up to `end_id` or `max_tokens`.
+
+    Args:
+        temperature: 0 takes the likeliest token each time, and 1 draws by the probabilities.
+        top_p: Draw only from the likeliest tokens whose probabilities add up to this.
+        no_repeats: No run of so many tokens may come twice.
+    """
+    ids = _checked_prompt(model, prompt_ids, max_tokens)
+    if not (0 <= temperature < math.inf and 0 < top_p <= 1):
+        raise InputError(
+            f"The temperature must be 0 or more, and top_p above 0 and at most 1, not "
+            f"{temperature} and {top_p}."
+        )
+    vocab_size = stacks_of(model)[0].pos_embedding.vocab_size
+    in_force = [rules.no_repeats(no_repeats, vocab_size)] if no_repeats > 0 else []
+    if model.pad_id >= 0 and model.pad_id != end_id:
+        in_force.append(rules.never([model.pad_id], vocab_size))
+
+    cache, index, written = new_cache(model, None, batch=1), 0, list[int]()
+    with transposed_once(model):
+        while len(written) < max_tokens:  # The first pass takes the whole prompt.
+            logits, cache = advance(model, cache, tf.constant([[ids]]), [[0]], index, grow=True)
+            index += len(ids)
+            logits = rules.obey(in_force, logits, cache.target_ids, index - 1)
+            ids = [int(sample(logits[0], temperature, top_p, (seed, index))[0])]
+            if ids == [end_id] or tf.reduce_max(logits) == IMPOSSIBLE:
+                break
+            written += ids
+    return written
+
+
+def _checked_prompt(model: keras.Model, prompt_ids: Sequence[int], max_tokens: int) -> list[int]:
+    if len(stacks_of(model)) != 1 or not hasattr(model, "logits"):
+        raise InputError(
+            f"generate needs a LanguageModel, not {type(model).__name__}. For a Transformer, use "
+            "Translator."
+        )
+    embedding, ids = stacks_of(model)[0].pos_embedding, np.asarray(prompt_ids)
+    is_row = ids.ndim == 1 and ids.size and ids.dtype.kind in "iu"
+    if not is_row or ids.min() < 0 or ids.max() >= embedding.vocab_size:
+        raise InputError(
+            f"The prompt must be a list of one or more token ids below {embedding.vocab_size:,}. "
+            "Encode its text with the model's tokenizer."
+        )
+    limit = embedding.max_positions
+    if isinstance(embedding.encoding, PositionTable) and ids.size + max_tokens - 1 > limit:
+        raise InputError(
+            f"The prompt's {ids.size:,} tokens and {max_tokens:,} more do not fit the model's "
+            f"{limit:,} positions. Shorten the prompt, or lower max_tokens."
+        )
+    return ids.tolist()

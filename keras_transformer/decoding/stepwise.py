@@ -1,0 +1,111 @@
+"""Running a model one token at a time: with the cache if that gives the same, and else without."""
+
+import itertools
+import warnings
+
+import keras
+import numpy as np
+import tensorflow as tf
+from keras import ops
+
+from keras_transformer.backend.common import Tensor
+from keras_transformer.backend.keras_private import all_layers
+from keras_transformer.backend.shortcuts import shortcuts
+from keras_transformer.decoding.cache import Cache, advance, stacks_of, start, start_without_keeping
+
+# The tests hold the layers of these folders to the plain forward pass, so they need no trial.
+_OUR_FOLDERS = ("backend", "layers", "models", "variants", "pretrained")
+_POSITIONWISE = (
+    keras.layers.Dense,
+    keras.layers.Embedding,
+    keras.layers.Identity,
+    keras.layers.EinsumDense,
+    # These three are in `MultiHeadAttention.heads`, and never run.
+    keras.layers.MultiHeadAttention,
+    keras.layers.Softmax,
+    keras.layers.Dropout,
+)
+_TRIAL_TOKENS = 256
+
+
+class Stepwise:
+    """For a model: `encode` once, then `step` for each token."""
+
+    def encode(self, source_ids: Tensor, beam: Tensor = 1, room: Tensor = 0) -> Cache:
+        """Run the encoder, and make the cache. XLA needs `room` for a fixed number of steps."""
+        source_ids = tf.cast(source_ids, tf.int32)
+        return new_cache(self, source_ids, ops.shape(source_ids)[0], beam, room)
+
+    def step(
+        self, ids: Tensor, parents: Tensor, index: Tensor, cache: Cache, grow: bool = True
+    ) -> tuple[Tensor, Cache]:
+        """Add token number `index` to each hypothesis, and give the logits of the next.
+
+        `ids` and `parents`, which says what hypothesis each continues, are (batch, beam). The
+        logits are (batch, beam, vocab_size). Without `grow`, the cache's room is filled.
+        """
+        return advance(self, cache, tf.cast(ids, tf.int32)[..., None], parents, index, grow)
+
+
+def new_cache(
+    model: keras.Model, source_ids: Tensor | None, batch: Tensor, beam: Tensor = 1, room: Tensor = 0
+) -> Cache:
+    with tf.init_scope(), shortcuts({}, inherit=False):  # Now, even while a graph is traced.
+        if not model.built:
+            model.build(None)
+        begin = start if _cache_suits(model) else start_without_keeping
+    return begin(model, source_ids, batch, beam, room)
+
+
+def _cache_suits(model: keras.Model) -> bool:
+    """A cache assumes that tokens meet only in attention, and know their place only as told.
+
+    A user's part may break that: a convolution, or a score that counts its queries from 0.
+    """
+    if not stacks_of(model):
+        return False
+    if all(map(_is_known, all_layers(model))) or _passes_trial(model):
+        return True
+    warnings.warn(
+        f"{type(model).__name__} is decoded without the cache, which is slower: a part of it "
+        "treats a token otherwise when it is run alone than within its sentence.",
+        stacklevel=4,
+    )
+    return False
+
+
+def _is_known(layer: keras.layers.Layer) -> bool:
+    package, _, rest = type(layer).__module__.partition(".")
+    ours = package == "keras_transformer" and rest.partition(".")[0] in _OUR_FOLDERS
+    return ours or type(layer) in _POSITIONWISE
+
+
+def _passes_trial(model: keras.Model) -> bool:
+    """Whether random ids get the same logits with the cache as in one plain pass."""
+    random, stacks = np.random.default_rng(0), stacks_of(model)
+
+    def random_ids(stack: keras.layers.Layer) -> Tensor:
+        embedding = stack.pos_embedding
+        choices = np.setdiff1d(np.arange(embedding.vocab_size), model.pad_id)
+        length = min(_TRIAL_TOKENS, embedding.max_positions)
+        return tf.constant(random.choice(choices, (1, length)), tf.int32)
+
+    *sources, target = map(random_ids, stacks)
+    last = target.shape[1] - 1
+    cuts = sorted({0, 1, min(2, last), last, last + 1})  # Single tokens at both ends.
+    # A weight that starts at zero hides its part until training has moved it.
+    unhidden = [(w, random.normal(0, 0.1, w.shape)) for w in model.weights if not np.any(w.numpy())]
+    with keras.StatelessScope(unhidden):
+        plain = model((*sources, target) if sources else target).numpy()[0]
+        tolerance = np.abs(plain).max() * (1e-4 if model.compute_dtype == "float32" else 0.05)
+        try:
+            cache = start(model, sources[0] if sources else None, 1, beam=1, room=0)
+            for first, end in itertools.pairwise(cuts):
+                logits, cache = advance(
+                    model, cache, target[None, :, first:end], [[0]], first, True
+                )
+                if np.abs(logits[0, 0] - plain[end - 1]).max() > tolerance:
+                    return False
+        except Exception:  # The plain pass ran, so whatever failed is due to the cache.
+            return False
+    return True

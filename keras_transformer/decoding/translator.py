@@ -1,0 +1,232 @@
+"""Text in, text out, all inside one graph."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from keras_transformer.backend.common import Tensor
+from keras_transformer.decoding import rules
+from keras_transformer.decoding.cache import Cache, transposed_once
+from keras_transformer.decoding.graph_engine import GraphEngine
+from keras_transformer.decoding.search import beam_search
+from keras_transformer.errors import InputError
+from keras_transformer.text import Tokenizer
+from keras_transformer.translation.engine import Engine
+from keras_transformer.translation.settings import Settings, check_beam
+from keras_transformer.translation.text_translator import TextTranslator
+
+_TEXTS = tf.TensorSpec([None], tf.string)
+_COUNT = tf.TensorSpec([], tf.int32)
+
+
+def graph(*signature: tf.TensorSpec, **options: Any) -> Any:
+    """A `tf.function` with one signature, traced once. The code here needs no AutoGraph."""
+    return tf.function(input_signature=signature, autograph=False, **options)
+
+
+class Translator(tf.Module, TextTranslator):
+    """A model and its tokenizer. Call it on a batch of strings, or use `translate`.
+
+    The keyword arguments are the fields of `Settings`, such as `source_lang`, `target_lang`,
+    `beam` and `length_penalty`. The model is not copied, so further training shows at once.
+    """
+
+    def __init__(
+        self,
+        model: keras.Model,
+        tokenizer: Tokenizer,
+        target_tokenizer: Tokenizer | None = None,
+        **settings: Any,
+    ) -> None:
+        super().__init__(name="translator")
+        _check_kinds(model, tokenizer, target_tokenizer or tokenizer)
+        if not model.built:
+            model.build(None)
+        self.tokenizer = tokenizer
+        self.target_tokenizer = target_tokenizer or tokenizer
+        settings.setdefault("source_scripts", list(tokenizer.scripts))
+        self.settings = _fitted(Settings(**settings), model, tokenizer, self.target_tokenizer)
+        # A SavedModel that tracks the Keras model itself loses its variables in TensorFlow
+        # Serving's loader. So the model is kept out of sight, and only its weights are tracked.
+        self._untracked = SimpleNamespace(model=model, provenance={})
+        self.origin: Any = None  # What it was loaded from, if it was. See saving/provenance.py.
+        self.weights = [weight.value for weight in model.weights]
+
+    @property
+    def model(self) -> keras.Model:
+        return self._untracked.model
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """Notes on where the model came from, which `export` stores."""
+        return self._untracked.provenance
+
+    @property
+    def engine(self) -> Engine:
+        return GraphEngine(self)
+
+    @graph(tf.TensorSpec(None, tf.string))
+    def __call__(self, text: Tensor) -> Tensor:
+        """A sentence, or a batch of them -> translations, in the same shape."""
+        return tf.reshape(self.serve(tf.reshape(text, [-1]))["translation"], tf.shape(text))
+
+    @graph(_TEXTS)
+    def serve(self, text: Tensor) -> dict[str, Tensor]:
+        """Each sentence's best `translation`, its `score`, and whether it was `truncated`."""
+        return _first(self.search(text, self.settings.beam, 1))
+
+    @graph(_TEXTS)
+    def serve_compiled(self, text: Tensor) -> dict[str, Tensor]:
+        return _first(self.search_compiled(text, self.settings.beam, 1))
+
+    @graph(_TEXTS, _COUNT, _COUNT)
+    def search(self, text: Tensor, beam: Tensor, n_best: Tensor) -> dict[str, Tensor]:
+        """As `serve`, each (batch, n_best). A score of minus infinity marks an unused place."""
+        return self._search_text(text, beam, n_best, compiled=False)
+
+    @graph(_TEXTS, _COUNT, _COUNT)
+    def search_compiled(self, text: Tensor, beam: Tensor, n_best: Tensor) -> dict[str, Tensor]:
+        """`search` under XLA: quicker for a sentence, after seconds to compile each new shape."""
+        return self._search_text(text, beam, n_best, compiled=True)
+
+    def _search_text(
+        self, text: Tensor, beam: Tensor, n_best: Tensor, compiled: bool
+    ) -> dict[str, Tensor]:
+        count = tf.size(text)
+        # Blanks fill the batch: some kernels refuse an empty one, and XLA wants few shapes.
+        size = _power_of_two(count, least=1) if compiled else tf.maximum(count, 1)
+        text = tf.concat([text, tf.fill([size - count], "")], axis=0)
+        source_ids, lengths, cut = self._marked(self.tokenizer.encode_source(text), self.tokenizer)
+        limits = tf.where(lengths > 1, self._limit(lengths), 0)
+        if compiled:
+            longest = tf.shape(source_ids)[1]
+            width = tf.minimum(_power_of_two(longest, least=16), self.settings.max_tokens)
+            gap = [[0, 0], [0, width - longest]]
+            source_ids = tf.pad(source_ids, gap, constant_values=self.tokenizer.pad_id)
+            under_xla = tf.function(self._search_ids, jit_compile=True, autograph=False)
+            ids, scores = under_xla(source_ids, limits, beam, n_best, self._limit(width))
+        else:
+            ids, scores = self._search_ids(source_ids, limits, beam, n_best)
+        ids, scores = ids[:count, :n_best], scores[:count, :n_best]
+
+        tokens = tf.reduce_sum(tf.cast(ids != self.target_tokenizer.end_id, tf.int32), axis=-1)
+        ragged = tf.RaggedTensor.from_tensor(
+            tf.reshape(ids, [tf.size(tokens), tf.shape(ids)[2]]), tf.reshape(tokens, [-1])
+        )
+        translation = tf.strings.strip(self.target_tokenizer.decode(ragged))
+        endless = (tokens > 0) & (tokens >= limits[:count, None])
+        return {
+            "translation": tf.reshape(translation, tf.shape(scores)),
+            "score": scores,
+            "truncated": cut[:count, None] | endless,
+        }
+
+    @graph(_TEXTS, _TEXTS)
+    def score(self, source: Tensor, target: Tensor) -> dict[str, Tensor]:
+        """The `log_prob` of each target given its source, and the number of its `tokens`."""
+        found = self.attend(source, target)
+        return {name: found[name] for name in ("log_prob", "tokens", "truncated")}
+
+    @graph(_TEXTS, _TEXTS)
+    def attend(self, source: Tensor, target: Tensor) -> dict[str, Tensor]:
+        """As `score`, with both sides' tokens and the weights of the three attentions."""
+        source = self.tokenizer.encode_source(source)
+        target = self.target_tokenizer.encode(tf.strings.strip(target))
+        source_ids, _, source_cut = self._marked(source, self.tokenizer)
+        labels, lengths, target_cut = self._marked(target, self.target_tokenizer)
+        shifted = tf.pad(labels, [[0, 0], [1, 0]], constant_values=self.target_tokenizer.start_id)
+        logits, weights = self.model((source_ids, shifted[:, :-1]), return_attention=True)
+        log_probs = tf.gather(tf.nn.log_softmax(logits), labels, batch_dims=2)
+        return {
+            "log_prob": tf.reduce_sum(tf.where(tf.sequence_mask(lengths), log_probs, 0), axis=1),
+            "tokens": lengths,
+            "truncated": source_cut | target_cut,
+            "source_tokens": self.tokenizer.pieces(source_ids),
+            "target_tokens": self.target_tokenizer.pieces(labels),
+            **weights._asdict(),
+        }
+
+    def _marked(self, ids: tf.RaggedTensor, tokenizer: Tokenizer) -> tuple[Tensor, Tensor, Tensor]:
+        """Padded ids that finish with the end mark, their lengths, and which texts were cut."""
+        most = self.settings.max_tokens - 1
+        whole = tf.cast(ids.row_lengths(), tf.int32)
+        lengths = tf.minimum(whole, most)
+        width = tf.reduce_max(lengths) + 1
+        padded = ids.to_tensor(tokenizer.pad_id, shape=tf.stack([tf.size(whole), width]))
+        padded = tf.where(tf.range(width) == lengths[:, None], tokenizer.end_id, padded)
+        return tf.ensure_shape(padded, [None, None]), lengths + 1, whole > most
+
+    def _limit(self, source_length: Tensor) -> Tensor:
+        """The most tokens that a translation may have."""
+        most = tf.cast(self.settings.length_ratio * tf.cast(source_length, tf.float32), tf.int32)
+        return tf.minimum(most + 10, self.settings.max_tokens)
+
+    def _search_ids(
+        self, source_ids: Tensor, limits: Tensor, beam: Tensor, n_best: Tensor, room: Tensor = None
+    ) -> tuple[Tensor, Tensor]:
+        """Run the encoder once, then the decoder one token at a time."""
+        marks, grow = self.target_tokenizer, room is None
+        in_force = [
+            rules.never(marks.banned_ids, marks.vocab_size),
+            rules.at_least(1, marks.end_id, marks.vocab_size),  # Text never becomes a blank.
+        ]
+
+        def step(ids: Tensor, parents: Tensor, index: Tensor, cache: Cache) -> tuple[Tensor, Cache]:
+            logits, cache = self.model.step(ids, parents, index, cache, grow)
+            return rules.obey(in_force, tf.nn.log_softmax(logits), cache.target_ids, index), cache
+
+        cache = self.model.encode(source_ids, beam, 0 if grow else room)
+        with transposed_once(self.model) if grow else nullcontext():
+            found = beam_search(
+                step,
+                cache,
+                limits,
+                beam=beam,
+                n_best=n_best,
+                start_id=marks.start_id,
+                end_id=marks.end_id,
+                alpha=self.settings.length_penalty,
+                room=room,
+            )
+        return found.ids, found.scores
+
+
+def _first(found: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name: values[:, 0] for name, values in found.items()}
+
+
+def _power_of_two(number: Tensor, least: int) -> Tensor:
+    """The lowest one that is not below `number`, starting from `least`."""
+    powers = tf.constant([least << n for n in range(24)])
+    return tf.reduce_min(tf.where(powers >= number, powers, powers[-1]))
+
+
+def _check_kinds(model: object, *tokenizers: object) -> None:
+    """The tensorflow.org tutorial's Translator takes its tokenizers first, in one object."""
+    if not isinstance(model, keras.Model) or not all(isinstance(t, Tokenizer) for t in tokenizers):
+        given = ", ".join(type(each).__name__ for each in (model, *tokenizers[:1]))
+        raise InputError(
+            "Call Translator(model, tokenizer), or Translator(model, tokenizer, target_tokenizer), "
+            f"with the model first and tokenizers from Tokenizer.learn. It was given ({given})."
+        )
+
+
+def _fitted(settings: Settings, model: keras.Model, *tokenizers: Tokenizer) -> Settings:
+    """Check the settings and the tokenizers against the model."""
+    check_beam(settings.beam)
+    if settings.length_penalty < 0:
+        raise InputError(f"The length penalty must not be negative: {settings.length_penalty}.")
+    config = model.architecture.arguments() if hasattr(model, "architecture") else {}
+    for name, tokenizer in zip(("input_vocab_size", "target_vocab_size"), tokenizers, strict=True):
+        if config.get(name, tokenizer.vocab_size) != tokenizer.vocab_size:
+            raise InputError(
+                f"The model's {name} is {config[name]}, but the tokenizer has "
+                f"{tokenizer.vocab_size} pieces. Build the model with tokenizer.vocab_size."
+            )
+    if config.get("positions") == "learned":
+        return replace(settings, max_tokens=min(settings.max_tokens, config["max_positions"]))
+    return settings

@@ -1,1 +1,0 @@
-"""Checkpoints that others publish in Hugging Face's layout, read into our own layers."""

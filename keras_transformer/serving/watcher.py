@@ -1,0 +1,129 @@
+"""Following a folder of numbered versions: the highest one that loads is the one served."""
+
+import gc
+import logging
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from keras_transformer.errors import InputError
+from keras_transformer.storage.run_folder import RunFolder
+from keras_transformer.storage.versions import versions
+from keras_transformer.translation.text_translator import TextTranslator
+
+POLL_SECONDS = 1.0
+CHECKPOINT = 0  # The version number of a run that has no export yet.
+Signatures = dict[str, Any]  # By name, each as TensorFlow Serving writes it in JSON.
+_WARM_UP = ("Hello.", "One, two, three.")  # Any language will do.
+_Stamp = frozenset[tuple[Path, int, int]]  # Differs once any file of a version has changed.
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    number: int
+    translator: TextTranslator
+    signatures: Signatures
+    stamp: _Stamp
+
+
+class VersionWatcher:
+    """A request reads `current` once and keeps that version to its end, so a switch fails none."""
+
+    def __init__(
+        self, folder: Path, load: Callable[[Path], tuple[TextTranslator, Signatures]]
+    ) -> None:
+        self._folder = folder
+        self._load = load
+        self._retired: weakref.WeakSet[Version] = weakref.WeakSet()
+        self.broken: dict[int, tuple[_Stamp, str]] = {}  # Each with why it would not load.
+        if first := self._best(None):
+            self.current = first
+        elif self.broken:
+            raise InputError(f"No version in {folder} loads. {self.broken[max(self.broken)][1]}")
+        else:
+            self.current = Version(CHECKPOINT, *load(folder), frozenset())
+
+    def refresh(self) -> None:
+        """Switch if the folder calls for it. With nothing left that loads, keep what we have."""
+        best = self._best(self.current)
+        if best and best is not self.current:
+            self._retired.add(self.current)
+            self.current = best
+            log.info("Now serving version %d.", best.number)
+        if self._retired:
+            gc.collect()  # A loaded graph is full of cycles, and would hold its memory for long.
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        stop = threading.Event()
+
+        def watch() -> None:
+            unreadable = False
+            while not stop.wait(POLL_SECONDS):
+                try:
+                    self.refresh()
+                    unreadable = False
+                except OSError as error:
+                    if not unreadable:
+                        log.warning("Cannot look for new versions: %s", error)
+                    unreadable = True
+
+        thread = threading.Thread(target=watch, name="versions")
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+
+    def _best(self, current: Version | None) -> Version | None:
+        on_disk = self._on_disk()
+        self.broken = {number: why for number, why in self.broken.items() if number in on_disk}
+        for number, path in reversed(on_disk.items()):
+            stamp = _stamp(path)
+            if current and (current.number, current.stamp) == (number, stamp):
+                return current
+            if number in self.broken and self.broken[number][0] == stamp:
+                continue
+            try:
+                version = Version(number, *self._load(path), stamp)
+            except Exception as error:  # A damaged file can raise nearly anything in TensorFlow.
+                why = str(error).strip().partition("\n")[0]
+                if not isinstance(error, InputError):
+                    why = f"{path} is damaged ({type(error).__name__}: {why}). Export it again."
+                self.broken[number] = stamp, why
+                if current or len(on_disk) > 1:  # Otherwise it is the error that ends the command.
+                    log.warning("Skipping version %d until it changes. %s", number, why)
+            else:
+                self.broken.pop(number, None)
+                return version
+        return None
+
+    def _on_disk(self) -> dict[int, Path]:
+        if (self._folder / "saved_model.pb").is_file():
+            name = self._folder.absolute().name
+            return {int(name) if name.isdecimal() else 1: self._folder}
+        run = RunFolder(self._folder)
+        return versions(run.exports if run.started else self._folder)
+
+
+def warmed(translator: TextTranslator) -> TextTranslator:
+    """An engine may prepare each function on its first call, which no request should pay for."""
+    if not all(translator.alternatives(_WARM_UP)):
+        raise InputError("Its scores are not numbers. Use a model whose training did not diverge.")
+    translator.attention(_WARM_UP[0], _WARM_UP[0])
+    return translator
+
+
+def _stamp(folder: Path) -> _Stamp:
+    try:
+        files = ((path, path.stat()) for path in folder.rglob("*") if path.is_file())
+        return frozenset((path, stat.st_size, stat.st_ctime_ns) for path, stat in files)
+    except FileNotFoundError:  # It is being removed.
+        return frozenset()

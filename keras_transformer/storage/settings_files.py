@@ -1,0 +1,108 @@
+"""The JSON files that describe a run or an export: their format versions, and what they hold."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pydantic
+
+from keras_transformer.errors import InputError
+from keras_transformer.storage.writing import replacing
+
+# What version 1 stores of a Transformer. If one were lost, its default would pass for it.
+_TRANSFORMER_ARGUMENTS = (
+    *("num_layers", "d_model", "num_heads", "dff", "input_vocab_size", "target_vocab_size"),
+    *("dropout_rate", "norm_first", "tie_embeddings", "logits_bias", "activation", "epsilon"),
+    *("positions", "max_positions", "pad_id"),
+)
+
+
+class StoredModel(pydantic.BaseModel):
+    class_name: str = pydantic.Field(alias="class")
+    arguments: dict[str, Any]
+
+    @pydantic.model_validator(mode="after")
+    def _is_whole(self) -> "StoredModel":
+        if self.class_name == "keras_transformer>Transformer":
+            for name in _TRANSFORMER_ARGUMENTS:
+                if name not in self.arguments:
+                    raise ValueError(f"its arguments lack {name}")
+        return self
+
+
+class StoredTranslator(pydantic.BaseModel, extra="forbid"):
+    source_lang: str | None
+    target_lang: str | None
+    beam: int
+    length_penalty: float
+    length_ratio: float
+    max_tokens: int
+    simplified: bool
+    source_scripts: list[str]
+
+
+class ExportSettings(pydantic.BaseModel):
+    model: StoredModel
+    tokenizers: list[str] = pydantic.Field(min_length=1)
+    translator: StoredTranslator
+    provenance: dict[str, Any]
+    weights: list[str]
+
+
+class StoredPlan(pydantic.BaseModel):
+    model: StoredModel
+    translator: StoredTranslator
+    batch_tokens: int
+    learning_rate: float | None
+    consistency: float
+    precision: str
+    steps: int
+
+
+class StoredRequest(pydantic.BaseModel):
+    options: dict[str, Any]
+    parent_weights: str | None = pydantic.Field(alias="parent weights")
+    languages: tuple[str | None, str | None]
+    training_pairs: dict[str, Any] = pydantic.Field(alias="training pairs")
+    validation_pairs: dict[str, Any] = pydantic.Field(alias="validation pairs")
+
+
+class RunSettings(pydantic.BaseModel):
+    request: StoredRequest
+    provenance: dict[str, Any]
+    plan: StoredPlan
+
+
+class DamagedFile(InputError):
+    def __init__(self, path: Path, cause: object) -> None:
+        self.problem = f"{path} is damaged ({cause})."
+        super().__init__(f"{self.problem} Restore it from a copy.")
+
+
+def write_settings(path: Path, version: int, settings: dict[str, Any]) -> None:
+    text = json.dumps({"format_version": version, **settings}, indent=2, ensure_ascii=False)
+    with replacing(path) as file:
+        file.write(f"{text}\n".encode())
+
+
+def read_settings(path: Path, newest_version: int, schema: type[pydantic.BaseModel]) -> dict:
+    try:
+        settings = json.loads(path.read_bytes())
+        too_new = settings["format_version"] > newest_version
+        if not too_new:
+            schema.model_validate(settings)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        cause = f"it lacks {key}" if first["type"] == "missing" else f"{key}: {first['msg']}"
+        raise DamagedFile(path, cause) from None
+    except KeyError:
+        raise DamagedFile(path, "it lacks format_version") from None
+    except (ValueError, TypeError, RecursionError) as error:
+        raise DamagedFile(path, error) from None
+    if too_new:
+        raise InputError(
+            f"{path} has format version {settings['format_version']}, and this release reads up to "
+            f"{newest_version}. Upgrade keras-transformer-mt."
+        )
+    return settings

@@ -1,0 +1,33 @@
+"""Opening a published BERT or GPT-2 by its name."""
+
+from pathlib import Path
+
+import tokenizers
+
+from keras_transformer.pretrained.bert import Bert, read_bert
+from keras_transformer.pretrained.gpt2 import Gpt2, read_gpt2
+from keras_transformer.pretrained.repository import Repository
+from keras_transformer.shipped import HUB
+
+
+def load_bert(name: str, masked_words: bool = False) -> Bert:
+    """A BERT from a folder or from the hub, such as "google-bert/bert-base-uncased".
+
+    With `masked_words`, the model gives logits over the vocabulary in place of hidden states.
+    """
+    return read_bert(_repository(name), masked_words)
+
+
+def load_gpt2(name: str) -> Gpt2:
+    """A GPT-2, as a `LanguageModel`, from a folder or the hub, such as "distilbert/distilgpt2"."""
+    return read_gpt2(_repository(name))
+
+
+def load_tokenizer(name: str) -> tokenizers.Tokenizer:
+    """The tokenizer that was published with a model."""
+    return tokenizers.Tokenizer.from_file(str(_repository(name).need("tokenizer.json")))
+
+
+def _repository(name: str) -> Repository:
+    name = str(name).removeprefix(HUB)
+    return Repository(name if Path(name).expanduser().is_dir() else HUB + name)

@@ -1,0 +1,36 @@
+"""An Engine takes strings and gives hypotheses. It is all that the rest needs of a model."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from keras_transformer.corpus import Pair
+from keras_transformer.plots import Attention
+
+
+class Translation(NamedTuple):
+    text: str
+    score: float  # The log-probability, divided by the length penalty.
+    truncated: bool  # The source, or the translation, was cut at its limit.
+
+
+class PairScore(NamedTuple):
+    log_prob: float  # Of the whole target, given the source.
+    tokens: int  # In the target, with its end mark.
+    truncated: bool
+
+
+class Engine(Protocol):
+    """Each method runs one batch as it is, and may be called from several threads at once."""
+
+    @property
+    def one_core_each(self) -> bool:
+        """Whether a batch keeps to one core, so that every core should be given its own."""
+
+    def search(self, sentences: Sequence[str], beam: int, n_best: int) -> list[list[Translation]]:
+        """Up to `n_best` hypotheses for each sentence, best first. Two may spell the same text."""
+
+    def score(self, pairs: Sequence[Pair]) -> list[PairScore]:
+        """How likely each target is, given its source."""
+
+    def attend(self, pair: Pair) -> tuple[Attention, bool]:
+        """Where every head looks as the model gives the target, and whether a side was cut."""

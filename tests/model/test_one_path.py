@@ -1,0 +1,230 @@
+"""Whatever a subclass changes, a search scores a translation as the plain forward pass does."""
+
+import functools
+import warnings
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import keras_transformer as kt
+from helpers import padded, small_model
+from keras_transformer import study
+from keras_transformer.decoding.search import beam_search, length_penalty
+
+START, END, LIMIT = 2, 3, 6
+
+
+def with_parts(**parts):
+    """A Transformer in both of whose stacks these parts are replaced."""
+    names = {"encoder_layer_class": kt.EncoderLayer, "decoder_layer_class": kt.DecoderLayer}
+    layers = {name: type("Layer", (base,), parts) for name, base in names.items()}
+    return type("Changed", (kt.Transformer,), layers)
+
+
+# These know nothing of caches or positions.
+
+
+class Score(kt.MultiHeadAttention):
+    def score(self, queries, keys):
+        return tf.tanh(super().score(queries, keys)) * 5
+
+
+class AttentionCall(kt.MultiHeadAttention):
+    def call(self, x, context=None, attention_mask=None, return_attention=False):
+        context = None if context is None else tf.sin(context)
+        return super().call(2 * x, context, attention_mask, return_attention)
+
+
+class FeedForward(kt.FeedForward):
+    def call(self, x):
+        return -super().call(x)
+
+
+class Layers(kt.Transformer):
+    class encoder_layer_class(kt.EncoderLayer):
+        def call(self, x, attention_mask=None, training=False, return_attention=False):
+            return super().call(tf.sin(x), attention_mask, training, return_attention)
+
+    class decoder_layer_class(kt.DecoderLayer):
+        def call(self, x, context, self_mask, cross_mask, training=False, return_attention=False):
+            """The two attentions side by side, in place of one after the other."""
+            own, weights = self.self_attention(x, x, self_mask, return_attention=True)
+            other, more = self.cross_attention(x, context, cross_mask, return_attention=True)
+            return self.add_ffn(x, self.ffn(self.add_self(own, other))), (weights, more)
+
+
+class Masks(kt.Transformer):
+    def masks(self, source_ids, target_ids, *segments):
+        """Each kind is narrowed: by distance, by the tokens themselves, and by the query."""
+        masks = super().masks(source_ids, target_ids, *segments)
+        source, target = (tf.range(tf.shape(ids)[1]) for ids in (source_ids, target_ids))
+        distance = target[:, None] - target
+        return masks._replace(
+            encoder=masks.encoder & (source[:, None] >= source),
+            decoder=masks.decoder
+            & (distance < 3)
+            & ((target_ids % 2 == 0)[:, None] | (distance == 0)),
+            cross=masks.cross & (source <= target[:, None]),
+        )
+
+
+class ModelCall(kt.Transformer):
+    def call(self, inputs, training=False, return_attention=False):
+        source_ids, target_ids = inputs
+        swapped = tf.where(source_ids == 5, 6, source_ids), tf.where(target_ids == 7, 8, target_ids)
+        return 2 * super().call(swapped, training)
+
+
+class Logits(kt.Transformer):
+    def logits(self, x):
+        return tf.tanh(super().logits(x)) * 4
+
+
+class Distance(keras.layers.Layer):
+    """A user's own positions, which act on the scores."""
+
+    def call(self, positions):
+        return tf.zeros(1)
+
+    def score(self, score, queries, keys, query_at, key_at):
+        distance = tf.abs(query_at[:, None, :, None] - key_at[:, None, None, :])
+        return score(queries, keys) - tf.cast(distance, tf.float32)
+
+
+# No cache can serve these: they count their tokens from 0, or mix them outside attention.
+
+
+class CountingScore(kt.MultiHeadAttention):
+    def build(self, x_shape):
+        super().build(x_shape)
+        self.slope = self.add_weight((), "zeros", name="slope")
+
+    def score(self, queries, keys):
+        rows, columns = (tf.range(tf.shape(x)[2], dtype=tf.float32) for x in (queries, keys))
+        return super().score(queries, keys) + self.slope * tf.abs(rows[:, None] - columns)
+
+
+class ShiftingFeedForward(kt.FeedForward):
+    def call(self, x):
+        return super().call(x + tf.pad(x, [[0, 0], [1, 0], [0, 0]])[:, :-1])
+
+
+CACHED = {
+    "score": {"cls": with_parts(attention_class=Score)},
+    "attention's call": {"cls": with_parts(attention_class=AttentionCall)},
+    "attention's projections": {"cls": with_parts(attention_class=study.OneProjectionAttention)},
+    "feed-forward": {"cls": with_parts(feed_forward_class=FeedForward)},
+    "add and norm": {"cls": with_parts(add_and_norm_class=study.NoNorm)},
+    "layers' call": {"cls": Layers},
+    "masks": {"cls": Masks},
+    "model's call": {"cls": ModelCall},
+    "logits": {"cls": Logits},
+    "own positions": {"positions": Distance()},
+    "later parts": {
+        "positions": "rotary",
+        "norm": "rms",
+        "feed_forward": "gated",
+        "head_dim": 6,
+        "norm_first": True,
+        "num_decoder_layers": 1,
+    },
+}
+UNCACHED = {
+    "counting score": {"cls": with_parts(attention_class=CountingScore)},
+    "shifting feed-forward": {"cls": with_parts(feed_forward_class=ShiftingFeedForward)},
+}
+COMPILED = ["masks", "later parts", "counting score"]
+
+
+@functools.cache
+def model_and_search(name, compiled):
+    model = small_model(**(CACHED | UNCACHED)[name])
+
+    @tf.function(
+        input_signature=[tf.TensorSpec([2, 5], tf.int32)], jit_compile=compiled, autograph=False
+    )
+    def search(source_ids):
+        def step(ids, parents, index, cache):
+            logits, cache = model.step(ids, parents, index, cache, grow=not compiled)
+            return tf.nn.log_softmax(logits) - 99 * tf.one_hot(model.pad_id, 20), cache
+
+        room = LIMIT if compiled else None
+        cache = model.encode(source_ids, beam=3, room=room or 0)
+        marks = {"start_id": START, "end_id": END}
+        limits = tf.constant([LIMIT, 2])  # So that one sentence leaves before the other.
+        return beam_search(step, cache, limits, beam=3, n_best=3, room=room, **marks)
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        search.get_concrete_function()
+    assert any("without the cache" in str(each.message) for each in caught) == (name in UNCACHED)
+    return model, search
+
+
+plain_model = functools.cache(small_model)
+sentence = st.lists(st.integers(4, 19), min_size=2, max_size=4)
+
+
+@pytest.mark.parametrize(
+    ("name", "compiled"),
+    [*((name, False) for name in CACHED | UNCACHED), *((name, True) for name in COMPILED)],
+)
+@settings(max_examples=4)
+@given(sentence, sentence)
+def test_search_scores_as_the_forward_pass_does(name, compiled, one, other):
+    model, search = model_and_search(name, compiled)
+    sources = padded([[5, *one[1:], END], [*other, END]], width=5)
+    found = search(sources)
+    labels, lengths = found.ids.numpy().reshape(6, -1), found.lengths.numpy().reshape(6)
+    inputs = sources.repeat(3, axis=0), np.pad(labels, [(0, 0), (1, 0)], constant_values=START)
+
+    def scores_of(model):
+        each = tf.gather(tf.nn.log_softmax(model(inputs)[:, :-1]), labels, batch_dims=2).numpy()
+        total = np.where(np.arange(labels.shape[1]) < lengths[:, None], each, 0).sum(axis=1)
+        return total / length_penalty(lengths, 0.6).numpy()
+
+    np.testing.assert_allclose(found.scores.numpy().ravel(), scores_of(model), atol=1e-4)
+    assert not np.allclose(scores_of(plain_model()), scores_of(model), atol=1e-3)  # It does act.
+
+
+def test_a_weight_that_starts_at_zero_does_not_hide_its_part():
+    model = small_model(cls=with_parts(attention_class=CountingScore), num_layers=1)
+    for weight in model.weights:
+        weight.assign(weight * (weight.name != "slope"))
+    with pytest.warns(UserWarning, match="Changed is decoded without the cache"):
+        assert model.encode(padded([[4, END]])).target == ()
+    assert [float(weight) for weight in model.weights if weight.name == "slope"] == [0, 0, 0]
+
+
+def test_the_cache_runs_the_source_once_and_each_target_token_once():
+    lengths = []
+
+    class Counted(kt.MultiHeadAttention):
+        def project(self, context):
+            lengths.append((self.path.split("/")[1], self.name, context.shape[1]))
+            return super().project(context)
+
+    model = small_model(cls=with_parts(attention_class=Counted), num_layers=1)
+    cache = model.encode(padded([[4, 5, 6, END]]))
+    lengths.clear()
+    for index in range(3):
+        _, cache = model.step(tf.constant([[7]]), [[0]], index, cache)
+    assert lengths == [("decoder", "self_attention", 1)] * 3
+
+
+def test_a_translators_search_scores_and_pictures_agree(tokenizer):
+    model = small_model(tokenizer.vocab_size, cls=Masks, num_layers=1, positions="rotary")
+    [word] = tokenizer.encode(["hundred"]).flat_values.numpy()
+    bias = np.zeros(tokenizer.vocab_size, "float32")
+    bias[[word, tokenizer.end_id]] = 30  # So that what it says is read back as the same tokens.
+    model.final_layer.bias.assign(bias)
+    translator = kt.Translator(model, tokenizer, length_penalty=0.0)
+    [found] = translator.alternatives(["forty-seven"], n_best=3)
+    forced = translator.log_probs(("forty-seven", each.text) for each in found)
+    assert [each.score for each in found] == pytest.approx([e.log_prob for e in forced], abs=1e-4)
+    attention = translator.attention("forty-seven", "hundred hundred")
+    assert not np.triu(attention.cross, 1).any()

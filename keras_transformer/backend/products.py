@@ -26,13 +26,12 @@ def matrix_shape(kernel: keras.Variable) -> tuple[int, int]:
 def linear(x: Tensor, dense: keras.layers.EinsumDense) -> Tensor:
     """`dense(x)`, for x of (batch, length, ...). All heads' kernels side by side are one matrix."""
     _check_floats(dense)
-    kernel, leading = ops.cast(dense.kernel, x.dtype), ops.shape(x)[:2]
-    outputs = dense.partial_output_shape[1:]
-    matrix = tf.reshape(kernel, (-1, math.prod(outputs)))
+    outputs = list(dense.partial_output_shape[1:])
+    matrix = tf.reshape(ops.cast(dense.kernel, x.dtype), (-1, math.prod(outputs)))
     y = tf.matmul(tf.reshape(x, (-1, matrix.shape[0])), matrix)
     if dense.bias is not None:
         y = tf.nn.bias_add(y, tf.reshape(ops.cast(dense.bias, x.dtype), (-1,)))
-    return tf.reshape(y, (*leading, *outputs))
+    return tf.reshape(y, tf.concat([tf.shape(x)[:2], outputs], axis=0))
 
 
 def tied_logits(x: Tensor, embedding: keras.layers.Embedding, bias: Tensor = None) -> Tensor:

@@ -72,11 +72,12 @@ def start(
         source = tuple(KeyValues(*each.cross_attention.project(context)) for each in decoder.blocks)
         cache = cache._replace(context=(context[:, None],), source=source)
 
-    # One token shows the shape of a layer's keys and values. Nothing of it is computed in a graph.
-    token = tf.zeros([1, 1, decoder.d_model], decoder.compute_dtype)
+    with tf.init_scope():  # One token shows the shapes. This keeps it out of any graph.
+        token = tf.zeros([1, 1, decoder.d_model], decoder.compute_dtype)
+        one = tuple(KeyValues(*each.self_attention.project(token)) for each in decoder.blocks)
+    slots = room * beam
     empty = tf.nest.map_structure(
-        lambda x: tf.zeros([batch, x.shape[1], room * beam, x.shape[3]], x.dtype),
-        tuple(KeyValues(*each.self_attention.project(token)) for each in decoder.blocks),
+        lambda x: tf.zeros([batch, x.shape[1], slots, x.shape[3]], x.dtype), one
     )
     return cache._replace(target=empty)
 

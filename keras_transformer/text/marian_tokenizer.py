@@ -68,7 +68,7 @@ class MarianTokenizer(Tokenizer):
         pieces = self._graph.tokenize(tf.strings.regex_replace(texts, f"^{_PREFIX}", ""))
         wanted = (prefixes != "") & (pieces.row_lengths() > 0)  # A blank stays blank.
         first = tf.RaggedTensor.from_row_lengths(
-            prefixes[wanted], tf.cast(wanted, tf.int64), validate=False
+            tf.gather(prefixes, tf.where(wanted)[:, 0]), tf.cast(wanted, tf.int64), validate=False
         )
         return self._look_up(tf.concat([first, pieces], axis=1))
 

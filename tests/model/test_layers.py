@@ -9,8 +9,8 @@ import keras_transformer as kt
 from helpers import SIZES, randomised, small_model
 from keras_transformer.backend.dropout import Dropout
 from keras_transformer.backend.norm import LayerNorm
-from keras_transformer.layers import AddAndNorm, SinusoidalPositions
 from keras_transformer.backend.packed_rows import segment_positions
+from keras_transformer.layers import AddAndNorm, SinusoidalPositions
 
 BLOCK = {"d_model": 16, "num_heads": 4, "dff": 24}
 

@@ -6,43 +6,12 @@ import threading
 import time
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
-from keras_transformer.plots import Attention
-from keras_transformer.serving import versions as watching
+from keras_transformer.serving import watcher as watching
 from keras_transformer.serving.listening import listen
 from keras_transformer.serving.server import make_server
-from keras_transformer.translation.text_translator import Settings, TextTranslator, Translation
-
-
-class Shouter(TextTranslator):
-    """Translates into capitals, followed by its mark. "hold" waits for the gate; "crash" raises."""
-
-    settings = Settings(source_lang="en", target_lang="de")
-
-    def __init__(self, mark, gate, calls):
-        self.mark, self.gate, self.calls = mark, gate, calls
-
-    def alternatives(self, sentences, n_best=1, beam=None):
-        self.calls.append(SimpleNamespace(sentences=sentences, beam=beam))
-        if "hold" in sentences:
-            assert self.gate.acquire(timeout=30)
-        if "crash" in sentences:
-            raise MemoryError(f"while translating {sentences}")
-        return [
-            [
-                Translation(text.upper() + self.mark + "?" * rank, -0.5 - rank, len(text) > 999)
-                for rank in range(n_best)
-            ]
-            for text in sentences
-        ]
-
-    def attention(self, sentence, translation=None):
-        source, target = ([*text.split(), "</s>"] for text in (sentence, translation))
-        s, t = len(source), len(target)
-        even = (np.full((1, 2, *shape), 1 / shape[1]) for shape in ((s, s), (t, t), (t, s)))
-        return Attention(source, target, *even)
+from scripted import Shouter
 
 
 class Client:

@@ -14,6 +14,7 @@ import pytest
 import tensorflow as tf
 
 from helpers import command_line, run_python
+from keras_transformer.cli.serve import load_to_serve
 from keras_transformer.corpus.numbers import in_english
 from keras_transformer.serving.listening import is_loopback, listen
 from keras_transformer.serving.watcher import VersionWatcher
@@ -99,7 +100,7 @@ def change_versions(client, export, folder):
 
 def test_a_run_with_only_a_checkpoint_is_version_0(trained, loaded, tmp_path):
     shutil.copytree(trained.run, tmp_path / "run", ignore=shutil.ignore_patterns("export"))
-    version = VersionWatcher(tmp_path / "run").current
+    version = VersionWatcher(tmp_path / "run", load_to_serve).current
     assert version.number == 0
     assert version.translator.translate("twelve") == loaded.translate("twelve")
     outputs = version.signatures["serving_default"]["outputs"]

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from keras_transformer.cli.serve import load_to_serve
 from keras_transformer.errors import InputError
 from keras_transformer.serving.watcher import VersionWatcher
 
@@ -65,9 +66,9 @@ def test_one_saved_model_takes_its_folders_number(tmp_path, name, number):
 
 def test_starting_needs_one_version_that_loads(tmp_path):
     with pytest.raises(InputError, match="holds no model"):
-        VersionWatcher(tmp_path)
+        VersionWatcher(tmp_path, load_to_serve)
     (tmp_path / "2").mkdir()
     with pytest.raises(InputError, match=r"No version in .* loads"):
-        VersionWatcher(tmp_path)
+        VersionWatcher(tmp_path, load_to_serve)
     write_mark(tmp_path / "1", "good")
     assert VersionWatcher(tmp_path, read_mark).current.translator == "good"

@@ -1,0 +1,53 @@
+"""A translator over a scripted Engine, for all that surrounds a model. No TensorFlow."""
+
+import threading
+from types import SimpleNamespace
+
+import numpy as np
+
+from keras_transformer.plots import Attention
+from keras_transformer.translation.engine import PairScore, Translation
+from keras_transformer.translation.settings import Settings
+from keras_transformer.translation.text_translator import TextTranslator
+
+
+class Shouter(TextTranslator):
+    """Translates into capitals, followed by its mark. "hold" waits for the gate; "crash" raises.
+
+    It is its own engine.
+    """
+
+    settings = Settings(source_lang="en", target_lang="de")
+    engine = property(lambda self: self)
+    one_core_each = False
+
+    def __init__(self, mark="", gate=None, calls=None):
+        self.mark, self.gate = mark, gate or threading.Semaphore(0)
+        self.calls = [] if calls is None else calls
+
+    def search(self, sentences, beam, n_best):
+        self.calls.append(SimpleNamespace(sentences=sentences, beam=beam))
+        if "hold" in sentences:
+            assert self.gate.acquire(timeout=30)
+        if "crash" in sentences:
+            raise MemoryError(f"while translating {sentences}")
+        return [
+            [
+                Translation(text.upper() + self.mark + "?" * rank, -0.5 - rank, len(text) > 999)
+                for rank in range(n_best)
+            ]
+            for text in sentences
+        ]
+
+    def score(self, pairs):
+        """Each character that is not the source's, in capitals, costs 1."""
+        return [
+            PairScore(-sum(a != b for a, b in zip(s.upper(), t, strict=False)), len(t) + 1, False)
+            for s, t in pairs
+        ]
+
+    def attend(self, pair):
+        source, target = ([*text.split(), "</s>"] for text in pair)
+        s, t = len(source), len(target)
+        even = (np.full((1, 2, *shape), 1 / shape[1]) for shape in ((s, s), (t, t), (t, s)))
+        return Attention(source, target, *even), False

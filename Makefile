@@ -2,13 +2,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint notebooks bench reproduce clean
+.PHONY: demo test test-lessons test-slow lint notebooks bench reproduce clean
 
 demo: .venv/.has-core
 	$(BIN)/keras-transformer demo
 
 test: .venv/.has-dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
+
+test-lessons: .venv/.has-dev
+	$(BIN)/pytest --numprocesses 2 -m lessons
 
 test-slow: .venv/.has-dev
 	$(BIN)/pytest -m slow

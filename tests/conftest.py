@@ -1,5 +1,6 @@
 import contextlib
 import io
+import json
 import os
 import sys
 import warnings
@@ -7,6 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
+import filelock
 import pytest
 from hypothesis import settings
 
@@ -63,14 +65,29 @@ def tokenizer(number_pairs):
 
 @pytest.fixture(scope="session")
 def trained(cli, number_pairs, tmp_path_factory):
-    """A real run of `train` on the numbers below 1,000."""
-    folder = tmp_path_factory.mktemp("trained")
-    files = write_pairs(folder, number_pairs)
-    args = ["train", *files, "--out", folder / "run", *QUICK, "--steps", 1200, "--simplify"]
-    result = cli(*args)
+    """A real run of `train` on the numbers below 1,000. The first worker to need it makes it."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = (folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder) / "trained"
+    folder.mkdir(exist_ok=True)
+    run, said = folder / "run", folder / "result.json"
+    with filelock.FileLock(folder / "lock"):
+        files = [folder / "pairs.en", folder / "pairs.zh"]
+        args = ["train", *files, "--out", run, *QUICK, "--steps", 1200, "--simplify"]
+        if not said.exists():
+            write_pairs(folder, number_pairs)
+            said.write_text(json.dumps(vars(cli(*args))))
+    result = SimpleNamespace(**json.loads(said.read_text()))
     assert result.code == 0, result
-    run = folder / "run"
     return SimpleNamespace(run=run, export=run / "export/1", files=files, args=args, result=result)
+
+
+@pytest.fixture
+def without_xla(monkeypatch):
+    """For a run of few steps, which would spend longer compiling than training."""
+    from keras_transformer.training import run
+
+    plain = {"jit_compile": False}
+    monkeypatch.setattr(run, "recipe", lambda *args, **kwargs: kt.recipe(*args, **kwargs) | plain)
 
 
 @pytest.fixture(scope="session")

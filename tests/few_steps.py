@@ -46,4 +46,4 @@ if __name__ == "__main__":
         assert not np.array_equal(*masks.values)
     else:
         strategy = tf.distribute.MultiWorkerMirroredStrategy()
-    np.save(sys.argv[2], [few_steps(strategy), few_steps(strategy, accumulate=2)])
+    np.save(sys.argv[2], few_steps(strategy, accumulate=int(sys.argv[3])))

@@ -38,7 +38,10 @@ def fetch_or_skip(names):
 
 
 @each_notebook
-@pytest.mark.parametrize("reduced", [True, pytest.param(False, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "reduced",
+    [pytest.param(True, marks=pytest.mark.lessons), pytest.param(False, marks=pytest.mark.slow)],
+)
 def test_a_notebook_and_its_answers_run_with_no_warning(path, reduced, tmp_path, request):
     notebook = nbformat.read(path, as_version=4)
     for cell in list(notebook.cells):
@@ -47,7 +50,10 @@ def test_a_notebook_and_its_answers_run_with_no_warning(path, reduced, tmp_path,
         for answer in re.findall(r"(?s)```python\n(.*?)```\s*</details>", cell.source):
             notebook.cells.append(nbformat.v4.new_code_cell(answer))
     code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
-    fetch_or_skip(re.findall(r'(?m)^\w*(?:BERT|GPT2) = "(.*)"', code))
+    published = re.findall(r'(?m)^\w*(?:BERT|GPT2) = "(.*)"', code)
+    if published and reduced:
+        pytest.skip("its published models have no reduced size, so `make test-slow` runs it")
+    fetch_or_skip(published)
     env = dict(os.environ)
     if "DOWNLOAD = True" in code:
         env["KERAS_TRANSFORMER_DATA"] = str(request.getfixturevalue("shared_data"))

@@ -43,6 +43,11 @@ def find_layer_class(layer_class: type | str) -> type:
     raise InputError(f"Keras knows no layer {layer_class}. Import it before loading.")
 
 
+def chosen(**settings: Any) -> dict[str, Any]:
+    """Those that are not None. A user's own part need not know of settings that nobody uses."""
+    return {name: value for name, value in settings.items() if value is not None}
+
+
 class Composite(keras.layers.Layer):
     """A layer that is made of others. It passes Keras's padding mask on."""
 
@@ -51,9 +56,5 @@ class Composite(keras.layers.Layer):
         self.supports_masking = True
 
     def make(self, name: str, kind: Callable, /, *args: Any, **settings: Any) -> Any:
-        """A sublayer that computes in this one's precision. Its name is in its weights' names.
-
-        Settings that are None are left out, so a user's own part need not know of them.
-        """
-        chosen = {setting: value for setting, value in settings.items() if value is not None}
-        return kind(*args, **chosen, dtype=self.dtype_policy.name, name=name)
+        """A sublayer that computes in this one's precision. Its name is in its weights' names."""
+        return kind(*args, **settings, dtype=self.dtype_policy.name, name=name)

@@ -11,6 +11,9 @@ from keras_transformer.corpus import Corpus
 from keras_transformer.corpus.numbers import number_pairs
 from keras_transformer.startup import import_tensorflow
 
+STEPS = 1600
+UNSEEN = 500  # Numbers to validate on, and as many again to test on.
+
 
 def demo(
     out: Annotated[Path, typer.Option(metavar="RUN", help="The run's folder.")] = Path("runs/demo"),
@@ -23,7 +26,7 @@ def demo(
     from keras_transformer.training.run import Run
 
     say("Learning to translate numbers, such as 'three thousand and five' into 三千零五.")
-    train, valid, test = number_pairs(count=100_000, unseen=500)
+    train, valid, test = number_pairs(count=100_000, unseen=UNSEEN)
     corpus = Corpus("numbers", "generated", source_lang="en", target_lang="zh", pairs=train)
     options = Options(
         vocab_size=400,
@@ -32,7 +35,7 @@ def demo(
         dff=256,
         dropout_rate=0.0,
         batch_tokens=1024,
-        steps=1600,
+        steps=STEPS,
     )
     exported = Run(Data(corpus, train, valid), out, options).train()
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from keras_transformer.backend.common import Shape, Tensor, serializable
-from keras_transformer.backend.parts import Composite, find_part
+from keras_transformer.backend.parts import Composite, chosen, find_part
 from keras_transformer.backend.settings import Keywords
 from keras_transformer.layers.attention import MultiHeadAttention
 from keras_transformer.layers.feed_forward import FeedForward
@@ -41,17 +41,18 @@ class Block(Composite):
     def __init__(self, **kwargs: Any) -> None:
         s = LayerSettings.take(kwargs)
         super().__init__(**kwargs)
-        attention = (self.attention_class, s.d_model, s.num_heads)
-        add_and_norm = (self.add_and_norm_class, s.dropout_rate, s.norm_first, s.epsilon)
-        ffn = (find_part("feed_forward", s.feed_forward, self.feed_forward_class), s.d_model, s.dff)
+        heads, norm = chosen(head_dim=s.head_dim), chosen(norm=s.norm)
+        attention = partial(self.attention_class, s.d_model, s.num_heads, **heads)
+        add = partial(self.add_and_norm_class, s.dropout_rate, s.norm_first, s.epsilon, **norm)
+        ffn = find_part("feed_forward", s.feed_forward, self.feed_forward_class)
 
-        self.self_attention = self.make("self_attention", *attention, head_dim=s.head_dim)
-        self.add_self = self.make("add_self", *add_and_norm, norm=s.norm)
+        self.self_attention = self.make("self_attention", attention)
+        self.add_self = self.make("add_self", add)
         if self.has_cross_attention:
-            self.cross_attention = self.make("cross_attention", *attention, head_dim=s.head_dim)
-            self.add_cross = self.make("add_cross", *add_and_norm, norm=s.norm)
-        self.ffn = self.make("ffn", *ffn, activation=s.activation or "linear")
-        self.add_ffn = self.make("add_ffn", *add_and_norm, norm=s.norm)
+            self.cross_attention = self.make("cross_attention", attention)
+            self.add_cross = self.make("add_cross", add)
+        self.ffn = self.make("ffn", ffn, s.d_model, s.dff, activation=s.activation)
+        self.add_ffn = self.make("add_ffn", add)
 
     def build(self, x_shape: Shape) -> None:
         cross = (self.cross_attention, self.add_cross) if self.has_cross_attention else ()

@@ -93,6 +93,7 @@ def _read_model(config: MarianConfig, weights: Weights) -> Transformer:
     # Before building: a config.json that belongs elsewhere may call for a huge model.
     for stack, layers in (("encoder", config.encoder_layers), ("decoder", config.decoder_layers)):
         weights.get((config.encoder_ffn_dim, d_model), f"{stack}.layers.{layers - 1}.fc1.weight")
+        weights.refuse(f"{stack}.layers.{layers}.fc1.weight", "more layers than config.json says")
     uneven = config.decoder_layers != config.encoder_layers
     model = Transformer(
         num_layers=config.encoder_layers,

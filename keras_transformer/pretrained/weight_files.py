@@ -55,6 +55,11 @@ class Weights:
             )
         return array.astype("float32", copy=False)
 
+    def refuse(self, name: str, meaning: str) -> None:
+        """A weight that is left over would give wrong results too."""
+        if any(key.endswith(f".{name}") for key in self._arrays):
+            raise InputError(f"{self._source} has {meaning}. Give files that belong together.")
+
 
 def _read_h5(path: Path) -> dict[str, np.ndarray]:
     with h5py.File(path) as file:

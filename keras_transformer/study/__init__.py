@@ -9,7 +9,7 @@ from keras_transformer.study.ablations import (
 )
 from keras_transformer.study.baselines import Convolutional, Recurrent
 from keras_transformer.study.experiments import Experiment, compare, translate
-from keras_transformer.study.figures import attention_of, plot_by_length, plot_trials
+from keras_transformer.study.figures import attention_of, plot_by_length, plot_times, plot_trials
 from keras_transformer.study.positions import IndexPositions
 from keras_transformer.study.published import load_bert, load_gpt2, load_tokenizer
 from keras_transformer.study.scores import (
@@ -19,6 +19,7 @@ from keras_transformer.study.scores import (
     OneProjectionAttention,
 )
 from keras_transformer.study.tasks import numbers, phone_numbers
+from keras_transformer.training.validation import validate
 
 __all__ = [
     "AdditiveAttention",
@@ -41,7 +42,9 @@ __all__ = [
     "numbers",
     "phone_numbers",
     "plot_by_length",
+    "plot_times",
     "plot_trials",
     "toy_transformer",
     "translate",
+    "validate",
 ]

@@ -44,32 +44,32 @@ class Experiment:
         self._arrays = task.arrays(task.train)
         self._rate = tf.Variable(0.0)
         schedule = TrapezoidSchedule(self._rate, steps, warmup_steps=max(steps // 10, 1))
-        self._model = self.build()
+        self._compiled = self.build()
         worth_compiling = steps > 10
-        self._model.compile(
+        self._compiled.compile(
             optimizer=optimizer(schedule),
             loss=MaskedLoss(label_smoothing=0.0),
             jit_compile=worth_compiling,
             run_eagerly=not worth_compiling,
         )
-        self._model.optimizer.build(self._model.trainable_weights)
+        self._compiled.optimizer.build(self._compiled.trainable_weights)
 
     def run(self, seed: int = 0, learning_rate: float = 0.01) -> Trial:
         """Train from new weights. The seed decides them, and the batches."""
         keras.utils.set_random_seed(seed)
         model = self.build()
-        self._model.set_weights(model.get_weights())
+        self._compiled.set_weights(model.get_weights())
         self._rate.assign(learning_rate)
-        for variable in self._model.optimizer.variables:
+        for variable in self._compiled.optimizer.variables:
             variable.assign(tf.zeros_like(variable))
 
         rows = np.random.default_rng(seed).choice(len(self.task.train), (self.steps, BATCH_SIZE))
         batches = tf.nest.map_structure(lambda array: array[rows], self._arrays)
         log = _StepLog()
         dataset = tf.data.Dataset.from_tensor_slices(batches)
-        self._model.fit(dataset, callbacks=[log], shuffle=False, verbose=0)
+        self._compiled.fit(dataset, callbacks=[log], shuffle=False, verbose=0)
 
-        model.set_weights(self._model.get_weights())
+        model.set_weights(self._compiled.get_weights())
         parts = np.array_split(np.arange(self.steps), min(_CURVE_POINTS, self.steps))
         inputs, labels = self.task.arrays(self.task.valid)
         return Trial(

@@ -1,4 +1,4 @@
-"""Pictures of what `compare` found. Each shows every seed."""
+"""Pictures of what the experiments found. Those of trials show every seed."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -40,6 +40,24 @@ def plot_by_length(trials: Trials, longest_trained: int | None = None) -> Figure
     _lines(ax, trials, lambda trial: {int(name): share for name, share in trial.exact.items()})
     ax.set(xlabel="Digits in the number", ylabel="Exactly right", ylim=(-0.03, 1.03))
     ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+    return figure
+
+
+def plot_times(
+    times: Mapping[str, Sequence[float]], lengths: Sequence[int], xlabel: str, ylabel: str
+) -> Figure:
+    """Print the milliseconds that each job took at each length, and draw them on log scales."""
+    figure, (ax,) = open_panels(None, (7.5, 3.4))
+    heading = "ms, at a length of"
+    width = max(map(len, [heading, *times]))
+    print(heading.ljust(width), *(f"{length:6}" for length in lengths))
+    for name, each in times.items():
+        print(name.ljust(width), *(f"{time:6.0f}" for time in each))
+        ax.loglog(lengths, each, "o-", label=name)
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+    ax.set_xticks(lengths, list(map(str, lengths)))
+    ax.set_xticks([], minor=True)
     ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
     return figure
 

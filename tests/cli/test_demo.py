@@ -1,4 +1,6 @@
 import re
+import shlex
+import sys
 
 import pytest
 from hypothesis import given, settings
@@ -44,6 +46,15 @@ def test_the_test_numbers_are_unseen():
     train, valid, test = map(set, number_pairs(5000, 100))
     assert len(valid) == len(test) == 100
     assert not (train & test or train & valid or valid & test)
+
+
+def test_a_short_demo(cli, tmp_path, monkeypatch):
+    demo = sys.modules["keras_transformer.cli.demo"]
+    monkeypatch.setattr(demo, "STEPS", 300)
+    monkeypatch.setattr(demo, "UNSEEN", 50)
+    result = cli("demo", "--out", tmp_path)
+    assert int(re.search(r"(\d+) of 50 unseen", result.out)[1]) >= 25, result
+    assert cli(*shlex.split(result.out.splitlines()[-1])[1:]).out == "三千零五\n"
 
 
 @pytest.mark.slow

@@ -3,11 +3,13 @@ import json
 import re
 import shlex
 
+import keras
 import pytest
 
 import keras_transformer as kt
 from helpers import QUICK, write_pairs
 from keras_transformer.corpus import Corpus
+from keras_transformer.training import budget, run
 
 
 def test_a_run_reports_what_it_did_and_its_next_command_works(trained, cli):
@@ -32,7 +34,7 @@ def test_a_run_keeps_its_history_and_few_checkpoints(trained, loaded):
     assert kept == [400, 800, 1000, 1200]
 
 
-def test_twenty_pairs_are_enough_even_for_both_ways(cli, number_pairs, tmp_path):
+def test_twenty_pairs_are_enough_even_for_both_ways(cli, number_pairs, tmp_path, without_xla):
     pairs = number_pairs[5::50]
     files = write_pairs(tmp_path, pairs)
     result = cli("train", *files, "--out", tmp_path / "run", *QUICK, "--both-ways")
@@ -69,14 +71,22 @@ def test_dropout_consistency_and_rate_follow_the_budget(number_pairs, tokenizer)
     assert planned(timed_epochs=60, minutes=1) == (30, 0.15, 0.6, 0.005)
 
 
-def test_minutes_become_stored_steps(cli, trained, tmp_path):
-    result = cli("train", *trained.files, "--out", tmp_path, *QUICK, "--minutes", 0.01)
+def test_minutes_become_stored_steps_that_fill_them(
+    cli, trained, tmp_path, monkeypatch, without_xla
+):
+    """On a clock by which each step takes a second, and nothing else takes any time."""
+    steps = []
+    monkeypatch.setattr(keras.callbacks.CallbackList, "on_train_batch_begin", steps.append)
+    for module in (budget, run):
+        monkeypatch.setattr(module, "monotonic", lambda: len(steps))
+    result = cli("train", *trained.files, "--out", tmp_path, *QUICK, "--minutes", 1.5)
     assert result.code == 0
-    assert json.loads((tmp_path / "run.json").read_text())["plan"]["steps"] == 20
+    assert 80 <= len(steps) <= 90
+    assert json.loads((tmp_path / "run.json").read_text())["plan"]["steps"] == steps[-1] + 1
 
 
 def test_fine_tuning_reports_what_was_learned_and_what_was_forgotten(
-    cli, trained, loaded, number_pairs, tmp_path
+    cli, trained, loaded, number_pairs, tmp_path, without_xla
 ):
     files = write_pairs(tmp_path, [(en, zh.replace("百", "十")) for en, zh in number_pairs])
     old = [word for path in trained.files for word in ("--also-score", path)]
@@ -94,10 +104,13 @@ def test_fine_tuning_reports_what_was_learned_and_what_was_forgotten(
     assert tuned.provenance["parent"]["provenance"] == loaded.provenance
 
 
-def test_validation_pairs_are_turned_the_way_of_the_corpus(cli, trained, tmp_path):
+def test_validation_pairs_are_turned_the_way_of_the_corpus(cli, trained, tmp_path, without_xla):
     (tmp_path / "valid.tsv").write_text("zh-CN\ten\n四十七\tforty-seven\n", encoding="utf-8")
     flags = ["--valid", tmp_path / "valid.tsv", "--preset", "base", "--steps", 1]
+    flags += ["--num-decoder-layers", 2, "--positions", "rotary"]
     result = cli("train", *trained.files, *QUICK, *flags, "--out", tmp_path / "run")
+    model = kt.load(tmp_path / "run").model
+    assert (len(model.decoder.blocks), model.architecture.positions) == (2, "rotary")
     assert re.search("source +forty-seven\n +reference 四十七", result.out)
     assert "4,000 steps to rise" in result.err
 

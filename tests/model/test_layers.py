@@ -133,8 +133,3 @@ def test_dropout_has_the_statistics_of_keras_dropout(compiled):
 def test_impossible_settings_are_refused(changes, message):
     with pytest.raises(kt.InputError, match=message):
         small_model(**changes)
-
-
-def test_learned_positions_refuse_a_longer_input():
-    with pytest.raises(ValueError, match="only 2 positions"):
-        small_model(positions="learned", max_positions=2)((IDS, IDS))

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from helpers import padded, small_model
 
 sentences = st.lists(st.integers(1, 19), min_size=1, max_size=6)
+encodings = st.sampled_from(["sinusoidal", "learned", "rotary"])
 few = settings(max_examples=12)
 model_with = functools.cache(small_model)
 
@@ -54,9 +55,9 @@ def test_training_mode_does_drop_out():
 
 
 @few
-@given(st.lists(st.tuples(sentences, sentences), min_size=1, max_size=3), st.booleans())
-def test_packed_equals_unpacked(pairs, learned):
-    model = model_with(positions="learned" if learned else "sinusoidal")
+@given(st.lists(st.tuples(sentences, sentences), min_size=1, max_size=3), encodings)
+def test_packed_equals_unpacked(pairs, positions):
+    model = model_with(positions=positions)
     sides = list(zip(*pairs, strict=True))
     ids = [padded([[token for s in side for token in s]], 20) for side in sides]
     segments = [padded([[n for n, s in enumerate(side, 1) for _ in s]], 20) for side in sides]

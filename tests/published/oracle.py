@@ -20,6 +20,7 @@ KINDS = {
     "big": {"activation_function": "relu", "encoder_attention_heads": 2},
     "unscaled": {"scale_embedding": False, "activation_function": "gelu"},
     "two-vocabularies": {"share_encoder_decoder_embeddings": False},
+    "shallow-decoder": {"decoder_layers": 1},
     "untied": {"tie_word_embeddings": False},
 }
 
@@ -72,7 +73,8 @@ def make_model(size, **changes):
         "dropout": 0.0,
         "init_std": 0.1,
     } | changes
-    settings |= {k.replace("en", "de", 1): v for k, v in settings.items() if "encoder_" in k[:8]}
+    alike = {k.replace("en", "de", 1): v for k, v in settings.items() if "encoder_" in k[:8]}
+    settings = alike | settings
     marks = {"pad_token_id": size - 1, "decoder_start_token_id": size - 1}
     model = MarianMTModel(MarianConfig(vocab_size=size, **marks, **settings))
     with torch.no_grad():  # No bias or norm stays at its start, where a mix-up would not show.

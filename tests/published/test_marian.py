@@ -1,4 +1,4 @@
-"""Marian checkpoints, against transformers. One file, so that one worker makes the fixtures."""
+"""Marian checkpoints, against transformers."""
 
 import json
 import os
@@ -15,7 +15,7 @@ from helpers import padded, run_python, write_pairs
 from keras_transformer.pretrained.marian import read_marian
 from keras_transformer.pretrained.repository import Repository
 
-KINDS = ["classic", "big", "unscaled", "two-vocabularies", "untied"]
+KINDS = ["classic", "big", "unscaled", "two-vocabularies", "shallow-decoder", "untied"]
 ODD = ["Ｆorty-seven  🙂", "forty 七 seven", "ninety-nine?", "one\xa0two\xad"]
 
 
@@ -59,6 +59,7 @@ def test_ids_and_logits_are_those_of_transformers(checkpoints, pairs, kind):
     check_ids_and_logits(checkpoints / kind, pairs)
 
 
+@pytest.mark.slow
 def test_a_thousand_real_sentences(write_checkpoints, shared_data, monkeypatch):
     monkeypatch.setenv("KERAS_TRANSFORMER_DATA", str(shared_data))
     pairs = list(kt.read_corpus("tatoeba-zh", split="valid"))
@@ -137,7 +138,7 @@ def test_a_checkpoint_is_converted_once_and_its_export_keeps_the_prefix(
     assert "keeps the prefix" in cli("translate", "a", *model[2:], "--model", tmp_path).error
 
 
-def test_fine_tuning_then_export(cli, checkpoints, number_pairs, tmp_path):
+def test_fine_tuning_then_export(cli, checkpoints, number_pairs, tmp_path, without_xla):
     files = write_pairs(tmp_path, number_pairs)
     init = ["--init", checkpoints / "classic", "--prefix", "cmn_Hans", "--learning-rate", 0.005]
     result = cli(
@@ -183,7 +184,12 @@ BIAS = "model.decoder.layers.1.encoder_attn.k_proj.bias"
     ("damage", "message"),
     [
         (lambda f: change_config(f, model_type="bart"), "architecture 'bart'"),
-        (lambda f: change_config(f, decoder_layers=1), "encoder_layers and decoder_layers differ"),
+        (
+            lambda f: change_config(f, decoder_ffn_dim=8),
+            "encoder_ffn_dim and decoder_ffn_dim differ",
+        ),
+        (lambda f: change_config(f, decoder_layers=3), "lacks the weight decoder.layers.2"),
+        (lambda f: change_config(f, decoder_layers=1), "more layers"),
         (lambda f: change_config(f, normalize_before=True), "normalize_before"),
         (lambda f: change_config(f, d_model=None), "d_model"),
         (lambda f: change_config(f, dropout=float("nan")), "dropout"),

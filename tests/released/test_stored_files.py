@@ -48,7 +48,9 @@ def test_a_ctranslate2_export(release, tmp_path):
     assert (old["model"], old["translator"]) == (new["model"], new["translator"])
 
 
-def test_a_half_finished_run_translates_and_resumes(release, cli, tmp_path, monkeypatch):
+def test_a_half_finished_run_translates_and_resumes(
+    release, cli, tmp_path, monkeypatch, without_xla
+):
     shutil.copytree(release.folder, tmp_path, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
     check_outputs(kt.load("run"), release, "run")

@@ -19,7 +19,7 @@ def engine_and_tokenizer(folder):
     [
         {"norm_first": True, "tie_embeddings": True},
         {"norm_first": False, "activation": "swish", "epsilon": 0.1},
-        {"positions": "learned", "activation": "gelu"},
+        {"positions": "learned", "activation": "gelu", "num_decoder_layers": 1},
     ],
 )
 def test_it_gives_every_pair_the_probability_that_we_give(changes, tokenizer, tmp_path):
@@ -56,7 +56,15 @@ class Custom(kt.Transformer):
 
 
 @pytest.mark.parametrize(
-    ("changes", "name"), [({"activation": "elu"}, "elu"), ({"cls": Custom}, "Custom")]
+    ("changes", "name"),
+    [
+        ({"activation": "elu"}, "elu"),
+        ({"cls": Custom}, "Custom"),
+        ({"positions": "rotary"}, "rotary"),
+        ({"norm": "rms"}, "rms"),
+        ({"feed_forward": "gated"}, "gated"),
+        ({"head_dim": 2}, "head_dim"),
+    ],
 )
 def test_what_it_cannot_run_is_refused_by_name(changes, name, tokenizer, tmp_path):
     translator = kt.Translator(small_model(tokenizer.vocab_size, **changes), tokenizer)

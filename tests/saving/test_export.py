@@ -1,6 +1,10 @@
 import json
+import os
+import shlex
 import shutil
+from pathlib import Path
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -9,6 +13,7 @@ import keras_transformer as kt
 from helpers import run_python, small_model
 from keras_transformer.saving.saved_model import SETTINGS
 
+TOKENIZER = "assets.extra/tokenizer.model"
 TEXTS = [
     "forty-seven",
     "",
@@ -64,12 +69,17 @@ def test_a_loaded_model_trains_on_and_exports_as_the_next_version(trained, tmp_p
     shutil.copytree(trained.export, tmp_path / "9")
     translator = kt.load(tmp_path)
     batches = kt.make_batches([("forty-seven", "八")], translator.tokenizer)
-    translator.model.compile(**kt.recipe("tiny", steps=60) | {"jit_compile": False})
+    translator.model.compile(
+        keras.optimizers.SGD(0.05), kt.training.MaskedLoss(), jit_compile=False
+    )
     translator.model.fit(batches.repeat(60), shuffle=False, verbose=0)
+    translator.provenance["note"] = "mine"
     assert kt.export(translator, tmp_path) == tmp_path / "10"
     assert sorted(path.name for path in tmp_path.iterdir()) == ["10", "9"]
     assert kt.load(tmp_path).translate("forty-seven") == translator.translate("forty-seven") == "八"
-    assert kt.load(tmp_path).provenance["corpus_sha256"] == translator.provenance["corpus_sha256"]
+    old, new = (kt.load(tmp_path / name).provenance for name in ("9", "10"))
+    assert new.keys() == {"parent", "note"}
+    assert (new["parent"]["model"], new["parent"]["provenance"]) == (str(tmp_path / "9"), old)
 
 
 def test_two_tokenizers_and_other_settings_survive(tokenizer, tmp_path):
@@ -100,14 +110,54 @@ def test_an_export_that_fails_leaves_nothing(live, tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: os.truncate(path, 500)])
 @pytest.mark.parametrize(
-    "name", ["saved_model.pb", "variables/variables.data-00000-of-00001", SETTINGS]
+    "name",
+    ["saved_model.pb", "variables/variables.data-00000-of-00001", SETTINGS, TOKENIZER],
 )
-def test_a_damaged_export_gets_a_message(trained, tmp_path, name):
-    path = shutil.copytree(trained.export, tmp_path / "1") / name
-    path.write_bytes(path.read_bytes()[:500])
-    with pytest.raises(kt.InputError, match="damaged"):
-        kt.load(tmp_path).translate("one")
+def test_a_missing_or_cut_file_is_named(trained, tmp_path, name, damage):
+    damage(shutil.copytree(trained.export, tmp_path / "1") / name)
+    with pytest.raises(
+        kt.InputError, match=name.partition("/variables")[0] + r".* is (damaged|missing)"
+    ):
+        translator = kt.load(tmp_path)
+        translator.translate("one") if name == "saved_model.pb" else translator.model
+
+
+def without_each_key(settings):
+    """Every way to lose one key, but for those of free notes."""
+    for key, value in settings.items():
+        if key not in ("written_by", "chosen"):
+            yield key, {other: kept for other, kept in settings.items() if other != key}
+        if key in ("model", "arguments", "translator", "plan", "request"):
+            yield from ((lost, settings | {key: rest}) for lost, rest in without_each_key(value))
+
+
+@pytest.mark.parametrize("name", [f"export/1/{SETTINGS}", "run.json"])
+def test_a_missing_key_is_named_with_its_file(trained, tmp_path, name):
+    path = shutil.copytree(trained.run, tmp_path / "run") / name
+    model = tmp_path / "run" / ("checkpoints" if name == "run.json" else "")
+    for key, settings in without_each_key(json.loads(path.read_bytes())):
+        path.write_text(json.dumps(settings))
+        with pytest.raises(kt.InputError, match=rf"{path} is damaged .*lacks? \S*{key}"):
+            kt.load(model)
+
+
+def test_a_runs_damaged_export_is_rebuilt_by_the_command_in_the_message(
+    cli, trained, loaded, tmp_path
+):
+    run = shutil.copytree(trained.run, tmp_path / "my run")
+    os.truncate(run / "export/1/saved_model.pb", 500)
+    errors = [cli("translate", "one", "--model", run).error]
+    errors.append(cli(*(run if arg == trained.run else arg for arg in trained.args)).error)
+    shutil.rmtree(run / "export/1")
+    (run / "export/1").mkdir()
+    errors.append(cli("translate", "one", "--model", run).error)
+    [command] = {error.partition(": keras-transformer ")[2] for error in errors}
+    assert cli(*shlex.split(command)).out == f"{run / 'export/2'}\n"
+    again = kt.load(run)
+    assert again.provenance == loaded.provenance
+    assert again.alternatives(TEXTS[:3]) == loaded.alternatives(TEXTS[:3])
 
 
 def test_a_newer_format_asks_for_an_upgrade(trained, tmp_path):

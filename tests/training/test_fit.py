@@ -24,6 +24,17 @@ def test_the_loss_is_keras_smoothed_cross_entropy_over_real_tokens():
     assert MaskedLoss(0.1)(0 * LABELS, logits) == 0
 
 
+def test_the_padding_that_a_recipe_skips_is_the_models():
+    model = small_model(num_layers=1, pad_id=19)
+    model.final_layer.bias.assign(4 * np.eye(20)[0])  # It always says 0, which is a real token.
+    source, target, labels = (np.where(ids == 0, 19, ids % 9) for ids in (SOURCE, TARGET, LABELS))
+    model.compile(**kt.recipe("tiny", steps=1) | {"jit_compile": False, "run_eagerly": True})
+    logits = model((source, target)).numpy()
+    each = keras.losses.categorical_crossentropy(np.eye(20)[labels], logits, True, 0.1).numpy()
+    found = model.evaluate((source, target), labels, verbose=0)
+    assert found == pytest.approx([each[labels != 19].mean(), 1 / 4], rel=1e-5)
+
+
 def test_accuracy_skips_padding():
     assert MaskedAccuracy()(LABELS, tf.one_hot([[8, 9, 1], [3, 0, 0]], 20)) == 3 / 4
 

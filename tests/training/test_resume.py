@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 import random
 import resource
 import shutil
@@ -15,15 +16,20 @@ import pytest
 
 import keras_transformer as kt
 from helpers import QUICK, command_line, run_command, write_pairs
+from keras_transformer.saving.run_models import from_checkpoints, tokenizers_of
 from keras_transformer.storage.checkpoints import Checkpoint, Checkpoints
 from keras_transformer.storage.run_folder import RunFolder
 from keras_transformer.training.checkpointer import Checkpointer
+from keras_transformer.training.run import Run
 
 
 def assert_same_weights(one, other):
     weights = (kt.load(run).model.get_weights() for run in (one, other))
     for found, expected in zip(*weights, strict=True):
         np.testing.assert_array_equal(found, expected)
+    # An export may be of an early checkpoint. The last shows whether the optimiser kept its state.
+    last = (RunFolder(run).checkpoints.last_good() for run in (one, other))
+    np.testing.assert_equal(*map(vars, last))
 
 
 def with_out(trained, out):
@@ -45,6 +51,45 @@ def training(args, run, past_step):
             process.kill()
 
 
+def test_a_stopped_run_ends_as_if_it_had_never_stopped(cli, trained, tmp_path, monkeypatch):
+    run = RunFolder(shutil.copytree(trained.run, tmp_path / "run", ignore=lambda *_: ["export"]))
+    args = with_out(trained, run.path)
+    with run.locked():
+        assert "Another process is training" in cli(*args).error
+    os.truncate(run.checkpoints.folder / "step-0001200.npz", 20_000)
+
+    def stop(self, batch, logs=None):
+        if self.step == 1076:
+            signal.raise_signal(signal.SIGTERM)
+
+    monkeypatch.setattr(Checkpointer, "on_train_batch_begin", stop, raising=False)
+    with pytest.warns(UserWarning, match="damaged checkpoint .*step-0001200"):
+        stopped = cli(*args)
+    assert stopped.code == 128 + signal.SIGTERM
+    assert "Resuming from step 1,000" in stopped.err and "saved at step 1,077" in stopped.err
+    assert "Resuming from step 1,077" in cli(*args).err
+    assert_same_weights(run.path, trained.run)
+    assert (run.path / "history.csv").read_text() == (trained.run / "history.csv").read_text()
+
+
+def test_a_full_disk_leaves_the_last_checkpoint_and_says_what_to_do(
+    cli, trained, tmp_path, monkeypatch
+):
+    checkpoints = Checkpoints(tmp_path)
+    checkpoints.write(Checkpoint(1, {}, [], {}))
+    large = Checkpoint(2, {"kernel": np.zeros(10**6)}, [], {})
+    monkeypatch.setattr(Run, "train", lambda *_: checkpoints.write(large))
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (4_000_000, before[1]))
+    try:
+        error = cli(*trained.args).error
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert error.endswith("Free some space, then run the same command again.")
+    assert [path.name for path in tmp_path.iterdir()] == ["step-0000001.npz"]
+
+
+@pytest.mark.slow
 def test_a_run_survives_every_kind_of_stop(cli, trained, tmp_path):
     args = [*with_out(trained, tmp_path), "--checkpoint-every", 70]
     checkpoints = RunFolder(tmp_path).checkpoints
@@ -122,7 +167,7 @@ def test_changes_are_refused_by_name(cli, trained, number_pairs, tmp_path):
 
 
 def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(
-    cli, trained, tmp_path, monkeypatch
+    cli, trained, tmp_path, monkeypatch, without_xla
 ):
     def spoil(self, batch, logs=None):
         if self.step == 25:
@@ -162,14 +207,14 @@ def test_no_flipped_bit_changes_what_a_checkpoint_holds(tmp_path):
 def test_a_damaged_tokenizer_gets_a_message(size, tokenizer, tmp_path):
     (tmp_path / "tokenizer.model").write_bytes(tokenizer.proto[:size])
     with pytest.raises(kt.InputError, match="is damaged"):
-        RunFolder(tmp_path).read_tokenizers()
+        tokenizers_of(RunFolder(tmp_path))
 
 
 def test_the_average_is_exported_only_if_it_is_better(trained, tmp_path, monkeypatch):
     from keras_transformer.training import validation
 
     run = RunFolder(shutil.copytree(trained.run, tmp_path / "run"))
-    translator, steps = run.last_translator(), [400, 800, 1200]
+    translator, steps = from_checkpoints(run), [400, 800, 1200]
     rows = [{"step": s, "valid_loss": 1, "valid_bleu": 30 + (s == 800)} for s in steps]
     singles = [next(iter(run.checkpoints.read(step).weights.values())) for step in steps]
     for bleu, winners, weights in ((32, steps, np.mean(singles, axis=0)), (29, [800], singles[1])):

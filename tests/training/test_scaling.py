@@ -63,17 +63,20 @@ def test_accumulated_equals_one_large_batch(one_device):
     np.testing.assert_allclose(few_steps(tf.distribute.get_strategy(), 4), one_device, atol=2e-5)
 
 
-def test_two_devices_give_the_update_of_one(one_device, tmp_path):
-    subprocess.run([*PROGRAM, "devices", tmp_path / "found.npy"], check=True, timeout=300)
-    np.testing.assert_allclose(np.load(tmp_path / "found.npy"), [one_device] * 2, atol=2e-5)
+@pytest.mark.parametrize("accumulate", ["1", pytest.param("2", marks=pytest.mark.slow)])
+def test_two_devices_give_the_update_of_one(one_device, tmp_path, accumulate):
+    command = [*PROGRAM, "devices", tmp_path / "found.npy", accumulate]
+    subprocess.run(command, check=True, timeout=300)
+    np.testing.assert_allclose(np.load(tmp_path / "found.npy"), one_device, atol=2e-5)
 
 
-def test_two_workers_give_the_update_of_one(one_device, tmp_path):
+@pytest.mark.parametrize("accumulate", [pytest.param("1", marks=pytest.mark.slow), "2"])
+def test_two_workers_give_the_update_of_one(one_device, tmp_path, accumulate):
     paths = [tmp_path / "0.npy", tmp_path / "1.npy"]
-    with workers(*([*PROGRAM, "workers", path] for path in paths)) as processes:
+    with workers(*([*PROGRAM, "workers", path, accumulate] for path in paths)) as processes:
         finish(processes)
     for path in paths:
-        np.testing.assert_allclose(np.load(path), [one_device] * 2, atol=2e-5)
+        np.testing.assert_allclose(np.load(path), one_device, atol=2e-5)
 
 
 @pytest.mark.slow

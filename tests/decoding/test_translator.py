@@ -19,6 +19,13 @@ def test_it_has_learned_the_task(translator):
     assert translator(tf.constant(TEXTS[:1])).numpy()[0].decode() == "四十七"
 
 
+def test_a_string_tensor_is_taken_as_in_the_tutorial(translator):
+    sentence = tf.constant("forty-seven")
+    assert translator(sentence).numpy().decode() == translator.translate(sentence) == "四十七"
+    assert translator.translate(sentence[None]) == translator.translate([sentence]) == ["四十七"]
+    assert translator.attention(sentence).target_tokens[-1] == "</s>"
+
+
 def test_a_beam_of_one_equals_the_plain_greedy_loop(live):
     marks = live.tokenizer
     for text in TEXTS[:3]:
@@ -121,6 +128,9 @@ def test_attention_has_a_row_for_each_token(translator):
         (lambda t: t.translate(["one", None]), "Text 2 is NoneType"),
         (lambda t: t.translate("\udc80"), "not valid Unicode"),
         (lambda t: kt.Translator(small_model(), t.tokenizer), "tokenizer.vocab_size"),
+        (lambda t: kt.Translator(t.tokenizer, t.model), r"Call Translator\(model, tokenizer\)"),
+        (lambda t: kt.Translator(t.model, object()), r"given \(Transformer, object\)"),
+        (lambda t: t.translate(7), "Text 1 is int"),
         (lambda t: kt.evaluate(t, [("a", "b")], tokenize="spm"), "none, 13a, zh"),
     ],
 )

@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-lessons test-slow lint notebooks bench reproduce clean
+.PHONY: demo test test-long test-slow lint notebooks bench reproduce clean
 
 demo: .venv/.has-core
 	$(BIN)/keras-transformer demo
@@ -10,8 +10,8 @@ demo: .venv/.has-core
 test: .venv/.has-dev
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
-test-lessons: .venv/.has-dev
-	$(BIN)/pytest --numprocesses 2 -m lessons
+test-long: .venv/.has-dev
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m long
 
 test-slow: .venv/.has-dev
 	$(BIN)/pytest -m slow

@@ -8,8 +8,10 @@ import keras_transformer as kt
 from helpers import padded, small_model
 
 
-def few_steps(strategy, accumulate=1):
+def few_steps(strategy, accumulate=1, jit_compile=True):
     import tensorflow as tf
+
+    from keras_transformer.text.batches import untuned
 
     # The first rows hold far more tokens than the last, and one holds none.
     source = padded([[4, 5, 6, 7, 8, 3], [9, 8, 7, 3], [5, 6, 3], [7, 3], [], [4, 3]])
@@ -20,8 +22,8 @@ def few_steps(strategy, accumulate=1):
         recipe = kt.recipe("tiny", steps=4)
         # Adam would blow up the rounding errors of a key's bias, whose true gradient is zero.
         recipe["optimizer"].epsilon = 1e-3
-        model.compile(**recipe, accumulate=accumulate)
-    data = tf.data.Dataset.from_tensors(((source, target), labels))
+        model.compile(**recipe | {"jit_compile": jit_compile}, accumulate=accumulate)
+    data = tf.data.Dataset.from_tensors(((source, target), labels)).with_options(untuned())
     history = model.fit(data.repeat(3), validation_data=data, shuffle=False, verbose=0).history
     logs = [history[name][0] for name in ("loss", "accuracy", "val_loss")]
     return np.concatenate([logs, *(weight.ravel() for weight in model.get_weights())])

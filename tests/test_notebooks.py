@@ -40,7 +40,7 @@ def fetch_or_skip(names):
 @each_notebook
 @pytest.mark.parametrize(
     "reduced",
-    [pytest.param(True, marks=pytest.mark.lessons), pytest.param(False, marks=pytest.mark.slow)],
+    [pytest.param(True, marks=pytest.mark.long), pytest.param(False, marks=pytest.mark.slow)],
 )
 def test_a_notebook_and_its_answers_run_with_no_warning(path, reduced, tmp_path, request):
     notebook = nbformat.read(path, as_version=4)

@@ -78,6 +78,7 @@ def test_each_has_a_card_and_together_they_are_small():
     assert sum(path.stat().st_size for path in shipped.FOLDER.rglob("*")) < 60e6
 
 
+@pytest.mark.long
 def test_a_wheel_translates_from_any_folder_and_leaves_out_the_non_commercial_model(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     for folder in ("keras_transformer", "saved_models"):

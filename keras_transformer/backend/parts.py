@@ -1,6 +1,7 @@
 """Making a layer's parts, and finding one by the name that settings and stored files give it."""
 
 import importlib
+import inspect
 from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -54,6 +55,21 @@ class Composite(keras.layers.Layer):
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.supports_masking = True
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        """Let an override say `call(self, x, **kwargs)` for the arguments that it only passes on.
+
+        Keras refuses a mask and a flag together in `**kwargs`, so it is shown their names.
+        """
+        super().__init_subclass__(**kwargs)
+        if not inspect.isfunction(call := vars(cls).get("call")):
+            return
+        *own, last = inspect.signature(call).parameters.values()
+        inherited = inspect.signature(super(cls, cls).call).parameters
+        named = {each.name for each in own if each.kind != each.VAR_POSITIONAL}
+        if last.kind == last.VAR_KEYWORD and named <= inherited.keys():
+            known = [each for each in inherited.values() if each.kind != each.VAR_KEYWORD]
+            call.__signature__ = inspect.Signature([*known, last])  # type: ignore[attr-defined]
 
     def make(self, name: str, kind: Callable, /, *args: Any, **settings: Any) -> Any:
         """A sublayer that computes in this one's precision. Its name is in its weights' names."""

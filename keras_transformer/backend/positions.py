@@ -24,10 +24,13 @@ def positioned(encoding: Any, positions: Tensor | None) -> Iterator[None]:
         _stack.reset(token)
 
 
-def with_positions(score: Score) -> Score:
-    """A self-attention's `score`, as the stack's position encoding changes it. Most do not."""
-    encoding, given = _stack.get()
-    if not hasattr(encoding, "score"):
+def with_positions(attention: Any, x: Tensor, context: Tensor) -> Score:
+    """The attention's `score`, as the stack's position encoding changes it. Most do not.
+
+    Only self-attention is changed. A subclass may give it another tensor than `x` to look at.
+    """
+    (encoding, given), score = _stack.get(), attention.score
+    if not hasattr(encoding, "score") or not (context is x or attention.name == "self_attention"):
         return score
 
     def changed(queries: Tensor, keys: Tensor) -> Tensor:

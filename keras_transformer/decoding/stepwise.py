@@ -1,7 +1,9 @@
 """Running a model one token at a time: with the cache if that gives the same, and else without."""
 
+import contextlib
 import itertools
 import warnings
+from typing import Any
 
 import keras
 import numpy as np
@@ -25,7 +27,7 @@ _POSITIONWISE = (
     keras.layers.Softmax,
     keras.layers.Dropout,
 )
-_TRIAL_TOKENS = 256
+_TRIAL_LENGTHS = (256, 64, 16, 4)  # The first that the model can run. A user's own table may end.
 
 
 class Stepwise:
@@ -62,9 +64,13 @@ def _cache_suits(model: keras.Model) -> bool:
 
     A user's part may break that: a convolution, or a score that counts its queries from 0.
     """
-    if not stacks_of(model):
+    if not (stacks := stacks_of(model)):
         return False
-    if all(map(_is_known, all_layers(model))) or _passes_trial(model):
+    # A layer that is run twice would overwrite its own keys.
+    attentions = [getattr(block, "self_attention", block) for block in stacks[-1].blocks]
+    if len(set(attentions)) == len(attentions) and all(map(_is_known, all_layers(model))):
+        return True
+    if _passes_trial(model):
         return True
     warnings.warn(
         f"{type(model).__name__} is decoded without the cache, which is slower: a part of it "
@@ -82,30 +88,32 @@ def _is_known(layer: keras.layers.Layer) -> bool:
 
 def _passes_trial(model: keras.Model) -> bool:
     """Whether random ids get the same logits with the cache as in one plain pass."""
-    random, stacks = np.random.default_rng(0), stacks_of(model)
+    random = np.random.default_rng(0)
+    # A weight that starts as all zeros or all ones hides its part until training has moved it.
+    even = (weight for weight in model.weights if np.ptp(weight.numpy()) == 0)
+    moved = [(weight, weight.numpy() + random.normal(0, 0.1, weight.shape)) for weight in even]
+    with keras.StatelessScope(moved):
+        for length in _TRIAL_LENGTHS:
+            with contextlib.suppress(Exception):  # A user's part may raise anything.
+                *sources, target = (_random_ids(model, s, length, random) for s in stacks_of(model))
+                return _agrees(model, sources, target)
+    return False
 
-    def random_ids(stack: keras.layers.Layer) -> Tensor:
-        embedding = stack.pos_embedding
-        choices = np.setdiff1d(np.arange(embedding.vocab_size), model.pad_id)
-        length = min(_TRIAL_TOKENS, embedding.max_positions)
-        return tf.constant(random.choice(choices, (1, length)), tf.int32)
 
-    *sources, target = map(random_ids, stacks)
-    last = target.shape[1] - 1
-    cuts = sorted({0, 1, min(2, last), last, last + 1})  # Single tokens at both ends.
-    # A weight that starts at zero hides its part until training has moved it.
-    unhidden = [(w, random.normal(0, 0.1, w.shape)) for w in model.weights if not np.any(w.numpy())]
-    with keras.StatelessScope(unhidden):
-        plain = model((*sources, target) if sources else target).numpy()[0]
-        tolerance = np.abs(plain).max() * (1e-4 if model.compute_dtype == "float32" else 0.05)
-        try:
-            cache = start(model, sources[0] if sources else None, 1, beam=1, room=0)
-            for first, end in itertools.pairwise(cuts):
-                logits, cache = advance(
-                    model, cache, target[None, :, first:end], [[0]], first, True
-                )
-                if np.abs(logits[0, 0] - plain[end - 1]).max() > tolerance:
-                    return False
-        except Exception:  # The plain pass ran, so whatever failed is due to the cache.
+def _random_ids(model: keras.Model, stack: Any, length: int, random: np.random.Generator) -> Tensor:
+    choices = np.setdiff1d(np.arange(stack.pos_embedding.vocab_size), model.pad_id)
+    ids = random.choice(choices, (1, length))
+    if stack is not stacks_of(model)[-1]:
+        ids[:, length // 2 :] = model.pad_id  # As a short source is in a batch.
+    return tf.constant(ids, tf.int32)
+
+
+def _agrees(model: keras.Model, sources: list[Tensor], target: Tensor) -> bool:
+    plain = model((*sources, target) if sources else target).numpy()[0]
+    tolerance = np.abs(plain).max() * (1e-4 if model.compute_dtype == "float32" else 0.05)
+    cache, length = start(model, sources[0] if sources else None, 1, beam=1, room=0), len(plain)
+    for first, end in itertools.pairwise([0, 1, 2, length - 1, length]):  # Alone at both ends.
+        logits, cache = advance(model, cache, target[None, :, first:end], [[0]], first, grow=True)
+        if np.abs(logits[0, 0] - plain[end - 1]).max() > tolerance:
             return False
     return True

@@ -220,7 +220,7 @@ def _fitted(settings: Settings, model: keras.Model, *tokenizers: Tokenizer) -> S
     check_beam(settings.beam)
     if settings.length_penalty < 0:
         raise InputError(f"The length penalty must not be negative: {settings.length_penalty}.")
-    config = model.architecture.arguments() if hasattr(model, "architecture") else {}
+    config = getattr(model, "settings", {})
     for name, tokenizer in zip(("input_vocab_size", "target_vocab_size"), tokenizers, strict=True):
         if config.get(name, tokenizer.vocab_size) != tokenizer.vocab_size:
             raise InputError(

@@ -1,6 +1,5 @@
 """What `fit` and `evaluate` do with one batch, for any model from ids to logits."""
 
-import functools
 from inspect import isfunction
 from typing import Any
 
@@ -16,7 +15,7 @@ from keras_transformer.errors import InputError
 from keras_transformer.fitting.consistency import check_consistency, disagreement, twice
 from keras_transformer.fitting.distribution import DistributedModel
 from keras_transformer.fitting.function_metric import FunctionMetric
-from keras_transformer.fitting.length_check import with_length_check
+from keras_transformer.fitting.length_check import checking_lengths
 from keras_transformer.fitting.padding import SkipsPadding
 
 
@@ -48,9 +47,9 @@ class SequenceModel(DistributedModel, Composite, Stepwise):
     def quantize(self, *args: Any, **kwargs: Any) -> None:
         raise InputError(NO_QUANTIZATION)
 
-    @functools.wraps(keras.Model.fit)
-    def fit(self, x: Any = None, *args: Any, **kwargs: Any) -> Any:
-        return super().fit(with_length_check(self, x), *args, **kwargs)
+    fit = checking_lengths(keras.Model.fit)
+    evaluate = checking_lengths(keras.Model.evaluate)
+    predict = checking_lengths(keras.Model.predict)
 
     def compile(
         self, *args: Any, accumulate: int = 1, consistency: float = 0.0, **kwargs: Any

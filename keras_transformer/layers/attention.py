@@ -25,11 +25,11 @@ def attend(
     queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor, score: Score = scaled_dot_product
 ) -> tuple[Tensor, Tensor]:
     """Equation 1, softmax(Q K^T / sqrt(d_k)) V, in every head at once. Also gives the softmax."""
-    scores = ops.cast(score(queries, keys), "float32")  # (batch, heads, query_len, key_len)
+    scores = ops.cast(score(queries, keys), "float32")  # Q K^T / sqrt(d_k)
     if mask is not None:
-        # Not minus infinity, which would turn a row of nothing but padding into NaN.
+        # One mask serves all heads. With minus infinity, a row of only padding would become NaN.
         scores = tf.where(mask[:, None], scores, -1e9)
-    weights = tf.nn.softmax(scores)
+    weights = tf.nn.softmax(scores)  # (batch, heads, query_len, key_len)
     return tf.matmul(ops.cast(weights, values.dtype), values), weights
 
 
@@ -44,7 +44,7 @@ class MultiHeadAttention(Composite):
         self.d_model = d_model
         self.num_heads = num_heads
         self.depth = head_width(d_model, num_heads, head_dim)  # d_k and d_v: d_model / num_heads.
-        # Keras's layer holds the matrices W^Q, W^K, W^V and W^O for us. We never call it.
+        # Keras's layer only holds W^Q, W^K, W^V and W^O. `make(name, Class, ...)` is `Class(...)`.
         self.heads = self.make("heads", keras.layers.MultiHeadAttention, num_heads, self.depth)
 
     def build(self, x_shape: Shape) -> None:
@@ -60,24 +60,25 @@ class MultiHeadAttention(Composite):
         """Let each position of `x` look at `context`, or at `x` itself if there is none."""
         context = x if context is None else context
         mask = keras_mask(context) if attention_mask is None else attention_mask
-        score = with_positions(self.score) if context is x else self.score  # For rotary positions.
+        # In the paper's model, `with_positions` gives `self.score`, and `cached` changes nothing.
+        score = with_positions(self, x, context)
 
-        queries = swap_heads(linear(x, self.heads.query_dense))
-        keys, values = cached(self.project)(context)  # A search keeps those of earlier tokens.
+        queries = swap_axes(linear(x, self.heads.query_dense))  # x W^Q, split into heads
+        keys, values = cached(self.project)(context)
         mixed, weights = attend(queries, keys, values, mask, score)
-        output = linear(swap_heads(mixed), self.heads.output_dense)  # (batch, query_len, d_model)
+        output = linear(swap_axes(mixed), self.heads.output_dense)  # Concat(heads) W^O
         return (output, weights) if return_attention else output
 
     def project(self, context: Tensor) -> tuple[Tensor, Tensor]:
         """The keys and the values of what is looked at, each (batch, heads, key_len, depth)."""
-        keys = swap_heads(linear(context, self.heads.key_dense))
-        return keys, swap_heads(linear(context, self.heads.value_dense))
+        keys = swap_axes(linear(context, self.heads.key_dense))
+        return keys, swap_axes(linear(context, self.heads.value_dense))
 
     def score(self, queries: Tensor, keys: Tensor) -> Tensor:
         """Override this to try another way of comparing queries with keys."""
         return scaled_dot_product(queries, keys)
 
 
-def swap_heads(x: Tensor) -> Tensor:
+def swap_axes(x: Tensor) -> Tensor:
     """(batch, length, heads, depth) <-> (batch, heads, length, depth)"""
     return tf.transpose(x, (0, 2, 1, 3))

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from keras_transformer.backend.common import Shape, Tensor, serializable
+from keras_transformer.backend.keras_private import keras_mask
 from keras_transformer.backend.parts import Composite, chosen, find_part
 from keras_transformer.backend.settings import Keywords
 from keras_transformer.layers.attention import MultiHeadAttention
@@ -37,22 +38,27 @@ class Block(Composite):
     add_and_norm_class = AddAndNorm
     has_cross_attention = False
 
-    @LayerSettings.documents
+    @LayerSettings.documents  # So that `help` lists them.
     def __init__(self, **kwargs: Any) -> None:
-        s = LayerSettings.take(kwargs)
+        s = LayerSettings.take(kwargs)  # What is left is Keras's, such as the name.
         super().__init__(**kwargs)
-        heads, norm = chosen(head_dim=s.head_dim), chosen(norm=s.norm)
-        attention = partial(self.attention_class, s.d_model, s.num_heads, **heads)
-        add = partial(self.add_and_norm_class, s.dropout_rate, s.norm_first, s.epsilon, **norm)
-        ffn = find_part("feed_forward", s.feed_forward, self.feed_forward_class)
 
-        self.self_attention = self.make("self_attention", attention)
-        self.add_self = self.make("add_self", add)
+        def attention(name: str) -> Any:
+            optional = chosen(head_dim=s.head_dim)
+            return self.make(name, self.attention_class, s.d_model, s.num_heads, **optional)
+
+        def add_and_norm(name: str) -> AddAndNorm:
+            settings = s.dropout_rate, s.norm_first, s.epsilon
+            return self.make(name, self.add_and_norm_class, *settings, **chosen(norm=s.norm))
+
+        self.self_attention = attention("self_attention")
+        self.add_self = add_and_norm("add_self")
         if self.has_cross_attention:
-            self.cross_attention = self.make("cross_attention", attention)
-            self.add_cross = self.make("add_cross", add)
-        self.ffn = self.make("ffn", ffn, s.d_model, s.dff, activation=s.activation)
-        self.add_ffn = self.make("add_ffn", add)
+            self.cross_attention = attention("cross_attention")
+            self.add_cross = add_and_norm("add_cross")
+        ffn_class = find_part("feed_forward", s.feed_forward, default=self.feed_forward_class)
+        self.ffn = self.make("ffn", ffn_class, s.d_model, s.dff, activation=s.activation)
+        self.add_ffn = add_and_norm("add_ffn")
 
     def build(self, x_shape: Shape) -> None:
         cross = (self.cross_attention, self.add_cross) if self.has_cross_attention else ()
@@ -71,7 +77,8 @@ class EncoderLayer(Block):
         training: bool = False,
         return_attention: bool = False,
     ) -> Tensor:
-        look = partial(self.self_attention, attention_mask=attention_mask, return_attention=True)
+        mask = keras_mask(x) if attention_mask is None else attention_mask
+        look = partial(self.self_attention, attention_mask=mask, return_attention=True)
 
         update, weights = look(self.add_self.before(x))  # Multi-Head Attention
         x = self.add_self(x, update, training=training)  # Add & Norm

@@ -66,7 +66,9 @@ class PositionalEmbedding(Composite):
     def call(self, ids: Tensor, positions: Tensor | None = None) -> Tensor:
         if positions is None:
             positions = count_positions(ids, self.encoding)  # 0, 1, 2...
-        tokens = self.embedding(ids) * self.d_model**0.5 if self.vocab_size else self.embedding(ids)
+        tokens = self.embedding(ids)
+        if self.vocab_size:
+            tokens *= self.d_model**0.5
         return tokens + self.encoding(positions)  # (batch, length, d_model)
 
     def compute_mask(self, ids: Tensor, previous_mask: Tensor | None = None) -> Tensor:

@@ -21,6 +21,7 @@ class LanguageModel(SequenceModel):
     def __init__(self, *, vocab_size: int, layer_class: Any = None, **kwargs: Any) -> None:
         settings = StackSettings.take(kwargs).arguments()
         super().__init__(pad_id=settings["pad_id"], **kwargs)
+        # It is the mask, and not the class, that makes this stack a decoder.
         self.stack = self.make(
             "stack", Encoder, vocab_size=vocab_size, layer_class=layer_class, **settings
         )
@@ -30,7 +31,7 @@ class LanguageModel(SequenceModel):
 
     def call(self, ids: Tensor, training: bool = False, return_attention: bool = False) -> Tensor:
         mask = causal_mask(ops.shape(ids)[1]) & padding_mask(ids, self.pad_id)
-        x, weights = cached(self.stack)(ids, mask, None, training=training, return_attention=True)
+        x, weights = cached(self.stack)(ids, mask, training=training, return_attention=True)
         logits = self.logits(x)
         return (logits, ops.stack(weights, axis=1)) if return_attention else logits
 

@@ -42,7 +42,7 @@ class Stack(Composite):
             for n in range(s.num_layers)
         ]
         if s.norm_first:  # Such layers never normalise their sum, so the stack does it once.
-            norm = find_part("norm", s.norm, LayerNorm)
+            norm = find_part("norm", s.norm, default=LayerNorm)
             self.final_norm = self.make("final_norm", norm, epsilon=s.epsilon)
         else:
             self.final_norm = self.make("final_norm", keras.layers.Identity)
@@ -52,13 +52,13 @@ class Stack(Composite):
         for layer in (*self.blocks, self.final_norm):
             layer.build((None, None, self.d_model))
 
-    def run(self, x: Tensor, positions: Tensor, others: tuple, training: bool) -> tuple:
-        """Gives each layer the one before's output, and `others`. Keeps its attention weights."""
+    def run(self, x: Tensor, positions: Tensor, layer_inputs: tuple, training: bool) -> tuple:
+        """Embed, then run the layers in turn. Also gives each layer's attention weights."""
         x = self.dropout(self.pos_embedding(x, positions), training=training)
         attention = []
         with positioned(self.pos_embedding.encoding, positions):  # For rotary positions.
             for layer in self.blocks:
-                x, weights = layer(x, *others, training=training, return_attention=True)
+                x, weights = layer(x, *layer_inputs, training=training, return_attention=True)
                 attention.append(weights)
         return self.final_norm(x), attention
 

@@ -1,5 +1,6 @@
 """The whole of the paper's Figure 1."""
 
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import keras
@@ -38,16 +39,19 @@ class Transformer(SequenceModel):
     def __init__(self, **kwargs: Any) -> None:
         a = Architecture.take(kwargs)
         super().__init__(pad_id=a.pad_id, **kwargs)
-        self.architecture, self.d_model = a, a.d_model
-        stack = a.arguments(StackSettings)
-        source = {"vocab_size": a.input_vocab_size, "layer_class": self.encoder_layer_class}
-        self.encoder = self.make("encoder", Encoder, **stack, **source)
-
-        stack["num_layers"] = a.num_decoder_layers or a.num_layers
-        target = {"vocab_size": a.target_vocab_size, "layer_class": self.decoder_layer_class}
-        shared = self.encoder.pos_embedding.embedding if a.tie_embeddings else None
-        self.decoder = self.make("decoder", Decoder, embedding=shared, **stack, **target)
-
+        self.architecture, self.settings, self.d_model = a, a.arguments(), a.d_model
+        make_stack = partial(self.make, **a.arguments(StackSettings))
+        self.encoder = make_stack(
+            "encoder", Encoder, vocab_size=a.input_vocab_size, layer_class=self.encoder_layer_class
+        )
+        self.decoder = make_stack(
+            "decoder",
+            Decoder,
+            vocab_size=a.target_vocab_size,
+            layer_class=self.decoder_layer_class,
+            num_layers=a.num_layers if a.num_decoder_layers is None else a.num_decoder_layers,
+            embedding=self.encoder.pos_embedding.embedding if a.tie_embeddings else None,
+        )
         self.final_layer = self.logits_bias = None
         if not a.tie_embeddings:
             self.final_layer = self.make("logits", keras.layers.Dense, a.target_vocab_size)
@@ -73,18 +77,20 @@ class Transformer(SequenceModel):
     ) -> Tensor:
         """With `return_attention`, also all weights: (batch, layers, heads, query_len, key_len)."""
         source_ids, target_ids, *segments = inputs
+        # Tokens count from 0. In a packed row, they do so again in each sentence.
         source_at, target_at = map(segment_positions, segments) if segments else (None, None)
-        masks = self.masks(*inputs)
-        options = {"training": training, "return_attention": True}
-        # A search runs this for each token. `cached` lets it skip what it has computed before.
-        encoder, decoder = cached(self.encoder), cached(self.decoder)
+        # A search runs this for each token, and skips what is `cached`. Training skips nothing.
+        encoder = partial(cached(self.encoder), training=training, return_attention=True)
+        decoder = partial(cached(self.decoder), training=training, return_attention=True)
 
-        context, encoder_weights = encoder(source_ids, masks.encoder, source_at, **options)
-        x, weights = decoder(target_ids, context, masks.decoder, masks.cross, target_at, **options)
+        masks = self.masks(*inputs)
+        context, encoder_weights = encoder(source_ids, masks.encoder, source_at)
+        x, decoder_weights = decoder(target_ids, context, masks.decoder, masks.cross, target_at)
         logits = self.logits(x)  # (batch, target_len, vocab_size)
+
         if not return_attention:
             return logits
-        by_kind = (encoder_weights, *zip(*weights, strict=True))
+        by_kind = (encoder_weights, *zip(*decoder_weights, strict=True))  # Its layers give two.
         return logits, ThreeAttentions(*(ops.stack(list(each), axis=1) for each in by_kind))
 
     def masks(self, source_ids: Tensor, target_ids: Tensor, *segments: Tensor) -> ThreeAttentions:
@@ -93,7 +99,7 @@ class Transformer(SequenceModel):
         if segments:
             return ThreeAttentions(*packed_masks(*segments, past=past))
         source_mask = padding_mask(source_ids, self.pad_id)
-        target_mask = self.real_targets(source_ids, target_ids)[:, None, :]
+        target_mask = self.real_targets(source_ids, target_ids)[:, None, :]  # Not padding.
         return ThreeAttentions(encoder=source_mask, decoder=target_mask & past, cross=source_mask)
 
     def logits(self, x: Tensor) -> Tensor:
@@ -103,4 +109,4 @@ class Transformer(SequenceModel):
         return tied_logits(x, self.decoder.pos_embedding.embedding, self.logits_bias)
 
     def get_config(self) -> dict[str, Any]:
-        return {**super().get_config(), **self.architecture.arguments()}
+        return {**super().get_config(), **self.settings}

@@ -13,6 +13,7 @@ import tensorflow as tf
 from keras_transformer.corpus import Pair
 from keras_transformer.study.ablations import toy_transformer
 from keras_transformer.study.tasks import END, PAD, START, Task
+from keras_transformer.text.batches import untuned
 from keras_transformer.training import MaskedLoss, Muon, TrapezoidSchedule
 
 # The arguments of `toy_transformer`, or a function that builds another kind of model.
@@ -66,7 +67,7 @@ class Experiment:
         rows = np.random.default_rng(seed).choice(len(self.task.train), (self.steps, BATCH_SIZE))
         batches = tf.nest.map_structure(lambda array: array[rows], self._arrays)
         log = _StepLog()
-        dataset = tf.data.Dataset.from_tensor_slices(batches)
+        dataset = tf.data.Dataset.from_tensor_slices(batches).with_options(untuned())
         self._compiled.fit(dataset, callbacks=[log], shuffle=False, verbose=0)
 
         model.set_weights(self._compiled.get_weights())

@@ -6,7 +6,7 @@ from keras import ops
 from keras_transformer.backend.common import Shape, Tensor
 from keras_transformer.backend.products import linear
 from keras_transformer.layers import MultiHeadAttention
-from keras_transformer.layers.attention import swap_heads
+from keras_transformer.layers.attention import swap_axes
 
 
 class DotProductAttention(MultiHeadAttention):
@@ -41,5 +41,5 @@ class OneProjectionAttention(MultiHeadAttention):
     """Keys and values are made by the queries' projection. Their own weights lie idle."""
 
     def project(self, context: Tensor) -> tuple[Tensor, Tensor]:
-        projected = swap_heads(linear(context, self.heads.query_dense))
+        projected = swap_axes(linear(context, self.heads.query_dense))
         return projected, projected

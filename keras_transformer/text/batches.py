@@ -16,6 +16,13 @@ from keras_transformer.text.tokenizer import Tokenizer
 MAX_TOKENS = ROW_LENGTHS[-1]  # In one sentence, with its end mark.
 
 
+def untuned() -> tf.data.Options:
+    """There is nothing to tune here, and closing an iterator can wait 20 seconds for the tuner."""
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    return options
+
+
 class _Side:
     """The ids of all sources, or of all targets, in one flat array."""
 
@@ -117,7 +124,7 @@ class Batches:
             return tuple(inputs if self.pack else inputs[:2]), labels
 
         # Under tf.distribute, every worker makes the same batch, and takes its own rows of it.
-        options = tf.data.Options()
+        options = untuned()
         options.experimental_distribute.auto_shard_policy = (
             tf.data.experimental.AutoShardPolicy.DATA
         )

@@ -91,7 +91,17 @@ def test_fine_tuning_reports_what_was_learned_and_what_was_forgotten(
     files = write_pairs(tmp_path, [(en, zh.replace("百", "十")) for en, zh in number_pairs])
     old = [word for path in trained.files for word in ("--also-score", path)]
     result = cli(
-        "train", *files, "--out", tmp_path / "run", "--init", trained.run, *old, "--steps", 390
+        "train",
+        *files,
+        "--out",
+        tmp_path / "run",
+        "--init",
+        trained.run,
+        *old,
+        "--steps",
+        390,
+        "--batch-tokens",
+        512,
     )
     assert result.code == 0, result
     scores = re.findall(r"([\d.]+) before, ([\d.]+) after", result.out)

@@ -11,11 +11,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import keras_transformer as kt
-from helpers import padded, small_model
+from helpers import SIZES, padded, small_model
 from keras_transformer import study
 from keras_transformer.decoding.search import beam_search, length_penalty
 
 START, END, LIMIT = 2, 3, 6
+DEPTHS = {
+    "num_layers": 1,
+    "num_decoder_layers": 2,
+}  # The second's keys depend on the first's cache.
 
 
 def with_parts(**parts):
@@ -37,6 +41,12 @@ class AttentionCall(kt.MultiHeadAttention):
     def call(self, x, context=None, attention_mask=None, return_attention=False):
         context = None if context is None else tf.sin(context)
         return super().call(2 * x, context, attention_mask, return_attention)
+
+
+class PassingOn(kt.MultiHeadAttention):
+    def call(self, *args, **kwargs):
+        output, weights = super().call(*args, **kwargs)
+        return -output, weights
 
 
 class FeedForward(kt.FeedForward):
@@ -101,11 +111,11 @@ class Distance(keras.layers.Layer):
 class CountingScore(kt.MultiHeadAttention):
     def build(self, x_shape):
         super().build(x_shape)
-        self.slope = self.add_weight((), "zeros", name="slope")
+        self.slope = self.add_weight((), "ones", name="slope")
 
     def score(self, queries, keys):
         rows, columns = (tf.range(tf.shape(x)[2], dtype=tf.float32) for x in (queries, keys))
-        return super().score(queries, keys) + self.slope * tf.abs(rows[:, None] - columns)
+        return super().score(queries, keys) + (self.slope - 1) * tf.abs(rows[:, None] - columns)
 
 
 class ShiftingFeedForward(kt.FeedForward):
@@ -116,6 +126,7 @@ class ShiftingFeedForward(kt.FeedForward):
 CACHED = {
     "score": {"cls": with_parts(attention_class=Score)},
     "attention's call": {"cls": with_parts(attention_class=AttentionCall)},
+    "any arguments": {"cls": with_parts(attention_class=PassingOn)},
     "attention's projections": {"cls": with_parts(attention_class=study.OneProjectionAttention)},
     "feed-forward": {"cls": with_parts(feed_forward_class=FeedForward)},
     "add and norm": {"cls": with_parts(add_and_norm_class=study.NoNorm)},
@@ -130,7 +141,6 @@ CACHED = {
         "feed_forward": "gated",
         "head_dim": 6,
         "norm_first": True,
-        "num_decoder_layers": 1,
     },
 }
 UNCACHED = {
@@ -142,7 +152,7 @@ COMPILED = ["masks", "later parts", "counting score"]
 
 @functools.cache
 def model_and_search(name, compiled):
-    model = small_model(**(CACHED | UNCACHED)[name])
+    model = small_model(**DEPTHS | (CACHED | UNCACHED)[name])
 
     @tf.function(
         input_signature=[tf.TensorSpec([2, 5], tf.int32)], jit_compile=compiled, autograph=False
@@ -165,7 +175,7 @@ def model_and_search(name, compiled):
     return model, search
 
 
-plain_model = functools.cache(small_model)
+plain_model = functools.cache(lambda: small_model(**DEPTHS))
 sentence = st.lists(st.integers(4, 19), min_size=2, max_size=4)
 
 
@@ -191,13 +201,60 @@ def test_search_scores_as_the_forward_pass_does(name, compiled, one, other):
     assert not np.allclose(scores_of(plain_model()), scores_of(model), atol=1e-3)  # It does act.
 
 
-def test_a_weight_that_starts_at_zero_does_not_hide_its_part():
+def untrained_slopes():
     model = small_model(cls=with_parts(attention_class=CountingScore), num_layers=1)
     for weight in model.weights:
-        weight.assign(weight * (weight.name != "slope"))
-    with pytest.warns(UserWarning, match="Changed is decoded without the cache"):
+        if weight.name == "slope":
+            weight.assign(1.0)
+    return model
+
+
+def one_layer_twice():
+    model = small_model()
+    model.decoder.blocks[1] = model.decoder.blocks[0]
+    return model
+
+
+def relying_on_keras_masks():
+    class Layer(kt.DecoderLayer):
+        def call(self, x, context, self_mask, cross_mask, training=False, return_attention=False):
+            return super().call(x, context, self_mask, None, training, return_attention)
+
+    model_class = type("Changed", (kt.Transformer,), {"decoder_layer_class": Layer})
+    return small_model(cls=model_class, num_layers=1)
+
+
+@pytest.mark.parametrize("make", [untrained_slopes, one_layer_twice, relying_on_keras_masks])
+def test_the_trial_finds_what_is_easy_to_miss_and_changes_no_weight(make):
+    model = make()
+    before = model.get_weights()
+    with pytest.warns(UserWarning, match="is decoded without the cache"):
         assert model.encode(padded([[4, END]])).target == ()
-    assert [float(weight) for weight in model.weights if weight.name == "slope"] == [0, 0, 0]
+    np.testing.assert_equal(model.get_weights(), before)
+
+
+@pytest.mark.filterwarnings("error:.*without the cache")
+def test_the_trial_keeps_within_a_users_own_table_of_positions():
+    table = type("Table", (keras.layers.Embedding,), {})(20, 16)
+    assert small_model(positions=table, num_layers=1).encode(padded([[4, END]])).target
+
+
+def test_a_changed_layer_keeps_its_rotary_positions_and_its_padding_mask():
+    class Shrunk(kt.layers.AddAndNorm):
+        def before(self, x):
+            return tf.tanh(x)
+
+    class Layer(kt.EncoderLayer):
+        add_and_norm_class = Shrunk
+
+        class attention_class(kt.MultiHeadAttention):
+            def call(self, x, **options):
+                return super().call(x, tf.sin(x), **options)
+
+    encoder = kt.Encoder(**SIZES, vocab_size=20, positions="rotary", layer_class=Layer)
+    forwards, backwards = encoder(padded([[4, 5, 6], [6, 5, 4]])).numpy()
+    assert not np.allclose(forwards, backwards[::-1], atol=1e-5)
+    np.testing.assert_allclose(encoder(padded([[4, 5, 6]], 9))[0, :3], forwards, atol=1e-5)
 
 
 def test_the_cache_runs_the_source_once_and_each_target_token_once():

@@ -42,8 +42,15 @@ def test_in_a_packed_row_it_is_each_sentence_that_must_fit(four_positions):
     assert np.isnan(embed(tf.constant([3, 4]))).all(axis=1).tolist() == [False, True]
 
     four_positions.compile(keras.optimizers.SGD(0.0), kt.training.MaskedLoss(), jit_compile=True)
-    with pytest.raises(tf.errors.InvalidArgumentError, match="only 4 positions"):
-        four_positions.fit(tf.data.Dataset.from_tensors((longer, ids)), shuffle=False, verbose=0)
+    dataset, quiet = tf.data.Dataset.from_tensors((longer, ids)), {"verbose": 0}
+    for use in (
+        lambda: four_positions.fit(dataset, shuffle=False, **quiet),
+        lambda: four_positions.evaluate(dataset, **quiet),
+        lambda: four_positions.fit(fitting, ids, validation_data=(longer, ids), **quiet),
+        lambda: four_positions.predict(longer, **quiet),
+    ):
+        with pytest.raises((tf.errors.InvalidArgumentError, kt.InputError), match="only 4 pos"):
+            use()
 
 
 def test_quantizing_is_refused_and_loses_nothing():

@@ -45,6 +45,7 @@ def test_fit_learns_without_a_warning(preset, loss, number_pairs, tokenizer):
     batches = kt.make_batches(number_pairs[:300], tokenizer, batch_tokens=256)
     model = kt.Transformer.from_preset(preset, tokenizer.vocab_size, **SIZES | {"num_layers": 1})
     recipe = kt.recipe(preset, 4 * len(batches), learning_rate=0.02 if preset == "tiny" else 1)
+    recipe["jit_compile"] = preset == "tiny"  # Once will do: it takes longer than the training.
     if loss:
         loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
         recipe = {"optimizer": keras.optimizers.Adam(0.01), "loss": loss, "metrics": ["accuracy"]}
@@ -97,7 +98,7 @@ def share_of_nines(label, pred):
 def test_a_new_model_trains_with_a_loss_and_a_metric_like_the_tutorials(accumulate, tmp_path):
     model = kt.Transformer(**SIZES | {"num_layers": 1}, input_vocab_size=20, target_vocab_size=20)
     model.compile(
-        loss=tutorial_loss, optimizer="adam", metrics=[share_of_nines], accumulate=accumulate
+        loss=tutorial_loss, optimizer="sgd", metrics=[share_of_nines], accumulate=accumulate
     )
     assert model.fit((SOURCE, TARGET), LABELS, verbose=0).history["share_of_nines"] == [1 / 4]
     model.save(tmp_path / "model.keras")
@@ -118,7 +119,7 @@ print(json.dumps(model((source, target)).numpy().tolist()))
 """
 
 
-@pytest.mark.parametrize("preset", ["tiny", "base"])
+@pytest.mark.parametrize("preset", ["tiny", pytest.param("base", marks=pytest.mark.slow)])
 def test_a_compiled_model_goes_on_training_from_a_keras_file(preset, tmp_path):
     model = kt.Transformer.from_preset(preset, 20, **SIZES | {"num_layers": 1}, dropout_rate=0.0)
     model.compile(**kt.recipe(preset, steps=10, learning_rate=0.05) | {"jit_compile": False})

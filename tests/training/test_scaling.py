@@ -29,7 +29,7 @@ PROGRAM = [sys.executable, str(Path(__file__).parents[1] / "few_steps.py")]
 
 @pytest.fixture(scope="module")
 def one_device():
-    return few_steps(tf.distribute.get_strategy())
+    return few_steps(tf.distribute.get_strategy(), jit_compile=False)
 
 
 def tf_configs():
@@ -63,14 +63,18 @@ def test_accumulated_equals_one_large_batch(one_device):
     np.testing.assert_allclose(few_steps(tf.distribute.get_strategy(), 4), one_device, atol=2e-5)
 
 
-@pytest.mark.parametrize("accumulate", ["1", pytest.param("2", marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "accumulate",
+    [pytest.param("1", marks=pytest.mark.slow), pytest.param("2", marks=pytest.mark.long)],
+)
 def test_two_devices_give_the_update_of_one(one_device, tmp_path, accumulate):
     command = [*PROGRAM, "devices", tmp_path / "found.npy", accumulate]
     subprocess.run(command, check=True, timeout=300)
     np.testing.assert_allclose(np.load(tmp_path / "found.npy"), one_device, atol=2e-5)
 
 
-@pytest.mark.parametrize("accumulate", [pytest.param("1", marks=pytest.mark.slow), "2"])
+@pytest.mark.slow
+@pytest.mark.parametrize("accumulate", ["1", "2"])
 def test_two_workers_give_the_update_of_one(one_device, tmp_path, accumulate):
     paths = [tmp_path / "0.npy", tmp_path / "1.npy"]
     with workers(*([*PROGRAM, "workers", path, accumulate] for path in paths)) as processes:
@@ -173,6 +177,7 @@ def test_half_precision_stays_finite_with_a_row_of_nothing_but_padding(dtype):
     assert results[0] == pytest.approx(results[1], rel=0.03)
 
 
+@pytest.mark.long
 def test_the_command_trains_in_float16_and_exports_float32(cli, trained, tmp_path):
     pytest.importorskip("tensorboard")
     flags = ["--precision", "mixed_float16", "--accumulate", 2, "--steps", 100, "--tensorboard"]

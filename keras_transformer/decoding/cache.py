@@ -63,10 +63,8 @@ def start(
     model: keras.Model, source_ids: Tensor | None, batch: Tensor, beam: Tensor, room: Tensor
 ) -> Cache:
     """Encode and project the source, once. The cache has `room` for so many tokens, or grows."""
-    cache, decoder = (
-        start_without_keeping(model, source_ids, batch, beam, room),
-        stacks_of(model)[-1],
-    )
+    cache = start_without_keeping(model, source_ids, batch, beam, room)
+    decoder = stacks_of(model)[-1]
     if source_ids is not None:
         context = _context(model, decoder, source_ids)
         source = tuple(KeyValues(*each.cross_attention.project(context)) for each in decoder.blocks)
@@ -132,7 +130,7 @@ class _Step:
         self, model: keras.Model, cache: Cache, ids: Tensor, index: Tensor, at: Tensor | None
     ) -> None:
         *encoders, self.decoder = stacks_of(model)
-        self.cache, self.ids, self.at, self.target = cache, ids, at, list(cache.target)
+        self.cache, self.at, self.target = cache, at, list(cache.target)
         self.batch, self.beam, self.count = ops.shape(ids)
         self.positions = index + tf.range(self.count)
         self.slot_positions = tf.range(tf.shape(cache.ancestors)[2]) // self.beam
@@ -153,12 +151,12 @@ class _Step:
         """A sentence's hypotheses go side by side in one row, and the mask keeps them apart."""
         if self.cache.context:
             context, self_mask, cross_mask, _ = arguments
-            masks = context, self.over_slots(self_mask), self.newest_rows(cross_mask)
+            others = [context, self.over_slots(self_mask), self.newest_rows(cross_mask)]
         else:
-            masks = (self.over_slots(arguments[0]),)  # type: ignore[assignment]
+            others = [self.over_slots(arguments[0])]
         newest = tf.gather(target_ids, self.positions, axis=1)
         newest = tf.reshape(newest, [self.batch, self.beam * self.count])
-        x, weights = self.decoder(newest, *masks, self.positions[None], **options)
+        x, weights = self.decoder(newest, *others, self.positions[None], **options)
         x = tf.reshape(x, [self.batch * self.beam, self.count, x.shape[-1]])
         return x if self.count == 1 else x[:, -1:], weights
 
@@ -170,6 +168,7 @@ class _Step:
         return tf.reshape(rows, [self.batch, self.beam * self.count, keys])
 
     def over_slots(self, mask: Tensor) -> Tensor:
+        """A hypothesis sees a slot if an ancestor wrote it, and the model's mask allows it."""
         allowed = tf.gather(self.newest_rows(mask), self.slot_positions, axis=2)
         return allowed & self.cache.ancestors
 
@@ -202,13 +201,13 @@ def transposed_once(model: keras.Model) -> AbstractContextManager[None]:
 
     Without XLA, a product that must transpose a large table takes up to ten times as long.
     """
-    tables = {
-        embedding: tf.transpose(ops.cast(embedding.embeddings, embedding.compute_dtype))
-        for embedding in (stack.pos_embedding.embedding for stack in stacks_of(model)[-1:])
-    }
+    stacks = stacks_of(model)
+    if not stacks:
+        return shortcuts({})
+    tied = stacks[-1].pos_embedding.embedding
+    table = tf.transpose(ops.cast(tied.embeddings, tied.compute_dtype))
 
     def product(rows: Tensor, embedding: keras.layers.Embedding) -> Tensor:
-        known = embedding in tables
-        return tf.matmul(rows, tables[embedding]) if known else times_table(rows, embedding)
+        return tf.matmul(rows, table) if embedding is tied else times_table(rows, embedding)
 
     return shortcuts({times_table: product})

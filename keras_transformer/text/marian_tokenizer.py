@@ -44,11 +44,9 @@ class MarianTokenizer(Tokenizer):
         super().__init__(proto)
         self.vocabulary, tokens = vocabulary, vocabulary.tokens
         self.vocab_size = len(tokens)
-        self.pad_id, self.start_id, self.end_id = (
-            vocabulary.pad_id,
-            vocabulary.start_id,
-            vocabulary.end_id,
-        )
+        self.pad_id = vocabulary.pad_id
+        self.start_id = vocabulary.start_id
+        self.end_id = vocabulary.end_id
         unknown_id = tokens.index("<unk>")
         self._marks = tf.constant([self.pad_id, self.start_id, self.end_id, unknown_id])
         self._pieces = tf.constant(tokens)

@@ -138,6 +138,7 @@ def test_a_checkpoint_is_converted_once_and_its_export_keeps_the_prefix(
     assert "keeps the prefix" in cli("translate", "a", *model[2:], "--model", tmp_path).error
 
 
+@pytest.mark.slow
 def test_fine_tuning_then_export(cli, checkpoints, number_pairs, tmp_path, without_xla):
     files = write_pairs(tmp_path, number_pairs)
     init = ["--init", checkpoints / "classic", "--prefix", "cmn_Hans", "--learning-rate", 0.005]

@@ -17,7 +17,7 @@ import tensorflow as tf
 
 import keras_transformer as kt
 from few_steps import few_steps
-from helpers import QUICK, command_line, padded, small_model
+from helpers import QUICK, command_line, padded, small_model, write_pairs
 from keras_transformer.corpus import Corpus
 from keras_transformer.storage.run_folder import RunFolder
 from keras_transformer.training import MaskedLoss, devices
@@ -65,7 +65,7 @@ def test_accumulated_equals_one_large_batch(one_device):
 
 @pytest.mark.parametrize(
     "accumulate",
-    [pytest.param("1", marks=pytest.mark.slow), pytest.param("2", marks=pytest.mark.long)],
+    [pytest.param("1", marks=pytest.mark.long), pytest.param("2", marks=pytest.mark.slow)],
 )
 def test_two_devices_give_the_update_of_one(one_device, tmp_path, accumulate):
     command = [*PROGRAM, "devices", tmp_path / "found.npy", accumulate]
@@ -178,14 +178,15 @@ def test_half_precision_stays_finite_with_a_row_of_nothing_but_padding(dtype):
 
 
 @pytest.mark.long
-def test_the_command_trains_in_float16_and_exports_float32(cli, trained, tmp_path):
+def test_the_command_trains_in_float16_and_exports_float32(cli, number_pairs, tmp_path):
     pytest.importorskip("tensorboard")
     flags = ["--precision", "mixed_float16", "--accumulate", 2, "--steps", 100, "--tensorboard"]
-    assert cli("train", *trained.files, "--out", tmp_path, *QUICK, *flags).code == 0
-    translator = kt.load(tmp_path)
+    files, run = write_pairs(tmp_path, number_pairs), tmp_path / "run"
+    assert cli("train", *files, "--out", run, *QUICK, *flags).code == 0
+    translator = kt.load(run)
     assert translator.model.compute_dtype == "float32"
     assert translator.provenance["valid_loss"] < 2.5
-    (events,) = (tmp_path / "tensorboard").iterdir()
+    (events,) = (run / "tensorboard").iterdir()
     assert b"valid_bleu" in events.read_bytes()
 
 

@@ -3,7 +3,10 @@
 import importlib
 import inspect
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import MappingProxyType
 from typing import Any, TypeVar
 
 import keras
@@ -12,6 +15,7 @@ from keras_transformer.errors import InputError
 
 T = TypeVar("T", bound=Callable)
 _PARTS: dict[str, dict[str, Callable]] = defaultdict(dict)
+_swaps: ContextVar[Mapping[Callable, Callable]] = ContextVar("swaps", default=MappingProxyType({}))
 
 
 def part(setting: str, name: str) -> Callable[[T], T]:
@@ -49,6 +53,16 @@ def chosen(**settings: Any) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if value is not None}
 
 
+@contextmanager
+def swapped(parts: Mapping[Callable, Callable]) -> Iterator[None]:
+    """Whatever is made inside this gets `parts[kind]`, at any depth, where it asks for `kind`."""
+    token = _swaps.set({**_swaps.get(), **parts})
+    try:
+        yield
+    finally:
+        _swaps.reset(token)
+
+
 class Composite(keras.layers.Layer):
     """A layer that is made of others. It passes Keras's padding mask on."""
 
@@ -73,4 +87,5 @@ class Composite(keras.layers.Layer):
 
     def make(self, name: str, kind: Callable, /, *args: Any, **settings: Any) -> Any:
         """A sublayer that computes in this one's precision. Its name is in its weights' names."""
+        kind = _swaps.get().get(kind, kind)
         return kind(*args, **settings, dtype=self.dtype_policy.name, name=name)

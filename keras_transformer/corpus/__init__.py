@@ -4,15 +4,18 @@ from keras_transformer.corpus.chinese import is_chinese, simplification_rules, t
 from keras_transformer.corpus.cleaning import Cleaned, clean
 from keras_transformer.corpus.files import MAX_UNPACKED_MB
 from keras_transformer.corpus.holdout import hold_out
-from keras_transformer.corpus.pairs import Corpus, Pair, check_pairs, fingerprint
+from keras_transformer.corpus.pairs import TASKS, Corpus, Pair, check_pairs, fingerprint
+from keras_transformer.corpus.questions import ask, split_question
 from keras_transformer.corpus.reading import read_corpus
 from keras_transformer.corpus.report import summary
 
 __all__ = [
     "MAX_UNPACKED_MB",
+    "TASKS",
     "Cleaned",
     "Corpus",
     "Pair",
+    "ask",
     "check_pairs",
     "clean",
     "fingerprint",
@@ -20,6 +23,7 @@ __all__ = [
     "is_chinese",
     "read_corpus",
     "simplification_rules",
+    "split_question",
     "summary",
     "to_simplified",
 ]

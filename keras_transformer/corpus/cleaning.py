@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from keras_transformer.corpus.pairs import Pair
+from keras_transformer.corpus.pairs import Corpus, Pair
 
 MAX_CHARACTERS = 2500  # About 400 English words, which is well past any limit in tokens.
 MAX_RATIO = 3
@@ -22,6 +22,8 @@ class Cleaned:
 def clean(pairs: Sequence[Pair]) -> Cleaned:
     """Drop repeats, very long pairs, and pairs whose lengths are too far apart to be aligned."""
     distinct = list(dict.fromkeys(pairs))
+    if isinstance(pairs, Corpus) and pairs.task != "translate":  # Long and lopsided by nature.
+        return Cleaned(distinct, {"duplicate": len(pairs) - len(distinct)})
     short = [pair for pair in distinct if max(len(pair[0]), len(pair[1])) <= MAX_CHARACTERS]
     # Chinese takes a third of the characters of English, so the corpus sets its own standard.
     ratios = [len(target) / len(source) for source, target in short if source and target]

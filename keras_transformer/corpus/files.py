@@ -92,14 +92,14 @@ class File:
                 "If you trust it and have the memory, raise --max-unpacked-mb."
             )
 
-    def check_limits(self, line_based: bool = True) -> None:
+    def check_limits(self, line_based: bool = True, long_lines: bool = False) -> None:
         """Run through the file once and keep nothing, so that a refusal costs no memory."""
         lines = unfinished = 0  # `unfinished` is the length so far of the last line.
         for chunk in self.chunks():
             newline = b"\n" if b"\n" in chunk else b"\r"
             first, last = chunk.find(newline), chunk.rfind(newline)
             unfinished += len(chunk) if first < 0 else first
-            if line_based and unfinished > MAX_LINE_BYTES:
+            if line_based and not long_lines and unfinished > MAX_LINE_BYTES:
                 raise InputError(
                     f"{self}, line {lines + 1}: longer than {MAX_LINE_BYTES:,} bytes. "
                     "Put each sentence on a line of its own."

@@ -4,10 +4,12 @@ import heapq
 import re
 import unicodedata
 from array import array
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 
-from keras_transformer.corpus.pairs import Pair
+from keras_transformer.corpus.pairs import Pair, check_task
+from keras_transformer.corpus.questions import SEPARATOR
 
 MIN_PAIRS = 200
 MAX_HELD_OUT = 0.05  # Of the corpus.
@@ -17,16 +19,23 @@ _ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 _NOT_PLAIN = re.compile(r"[^\w\x00-\x7f]")
 
 
-def hold_out(pairs: Sequence[Pair], size: int = 1000) -> tuple[list[Pair], list[Pair]]:
+def hold_out(
+    pairs: Sequence[Pair], size: int = 1000, task: str = "translate"
+) -> tuple[list[Pair], list[Pair]]:
     """Split pairs into (train, valid). `valid` is empty if the corpus cannot spare any.
 
     The sources with the lowest hashes are held out, each with one translation. So the choice does
-    not depend on the order of the pairs, and changes little when the corpus grows.
+    not depend on the order of the pairs, and changes little when the corpus grows. For the task
+    "answer", contexts are held out in that way, each with all of its questions.
     """
+    check_task(task)
     if len(pairs) < MIN_PAIRS:
         return list(pairs), []
+    size = min(size, int(MAX_HELD_OUT * len(pairs)))
+    if task == "answer":
+        return _hold_out_contexts(pairs, size)
     hashes = array("Q", (_stable_hash(source) for source, _ in pairs))
-    lowest = set(heapq.nsmallest(min(size, int(MAX_HELD_OUT * len(pairs))), set(hashes)))
+    lowest = set(heapq.nsmallest(size, set(hashes)))
     held: dict[int, Pair] = {}
     others = []
     for key, pair in zip(hashes, pairs, strict=True):
@@ -39,6 +48,19 @@ def hold_out(pairs: Sequence[Pair], size: int = 1000) -> tuple[list[Pair], list[
     if len(train) < (1 - MAX_LOST) * len(pairs):
         return list(pairs), []
     return train, valid
+
+
+def _hold_out_contexts(pairs: Sequence[Pair], size: int) -> tuple[list[Pair], list[Pair]]:
+    # After the last separator, since a question may happen to hold one.
+    hashes = [_stable_hash(source.rpartition(SEPARATOR)[2]) for source, _ in pairs]
+    held = set()
+    for key, questions in sorted(Counter(hashes).items()):
+        if questions <= size:
+            held.add(key)
+            size -= questions
+    keyed = list(zip(hashes, pairs, strict=True))
+    valid = sorted((key, pair) for key, pair in keyed if key in held)
+    return [pair for key, pair in keyed if key not in held], [pair for _, pair in valid]
 
 
 def without_overlap(pairs: Iterable[Pair], held: Sequence[Pair]) -> list[Pair]:

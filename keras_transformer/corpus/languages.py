@@ -60,6 +60,16 @@ def closeness(asked: str | None, found: str | None) -> int:
     return int(len(scripts) == 1 or any("-" not in tag for tag in tags))
 
 
+def preference(asked: str | None, offered: str | None) -> int:
+    """As `closeness`, but "zh" prefers "zh-Hans", its usual script, to a tag that names none."""
+    import langcodes
+
+    if not (close := closeness(asked, offered)) or not (tag := language_tag(str(asked))):
+        return close
+    usual = langcodes.get(tag).maximize()
+    return 4 if language_tag(str(offered)) == f"{usual.language}-{usual.script}" else close
+
+
 def closest(scores: Sequence[int]) -> list[int]:
     """Where the highest closeness is: one place, several if they tie, none if nothing matches."""
     best = max(scores, default=0)

@@ -12,6 +12,8 @@ from keras_transformer.errors import InputError
 
 Pair = tuple[str, str]  # (source, target). A plain tuple, since there may be millions.
 
+TASKS = ("translate", "summarize", "answer")
+
 
 @dataclass(repr=False)
 class Corpus(Sequence[Pair]):
@@ -22,13 +24,15 @@ class Corpus(Sequence[Pair]):
     encoding: str | None = None
     source_lang: str | None = None
     target_lang: str | None = None
-    place_name: str = "line"  # What `place` counts: "line", "row", "unit" or "pair".
+    place_name: str = "line"  # What `place` counts: "line", "row", "unit", "item" or "pair".
     layout: str | None = None  # Which columns of a table were read, in words.
     dataset: str | None = None
     simplified: bool = False
     blank: int = 0  # Entries left out because a side is empty or not translated yet.
     pairs: list[Pair] = field(default_factory=list)
     places: Sequence[int] = ()
+    task: str = "translate"
+    references: Sequence[Sequence[str]] = ()  # If any: all of each pair's, its target first.
 
     def filled(self, entries: Iterable[tuple[int, str, str]]) -> "Corpus":
         """This corpus holding the given (place, source, target) entries, less the blank ones."""
@@ -47,8 +51,9 @@ class Corpus(Sequence[Pair]):
         return self.places[index]
 
     def runs_against(self, source_lang: str | None, target_lang: str | None) -> bool:
-        """Whether its languages are these, the other way round."""
-        return runs_backwards((self.source_lang, self.target_lang), (source_lang, target_lang))
+        """Whether its languages are these, the other way round. Only translations can be."""
+        found, asked = (self.source_lang, self.target_lang), (source_lang, target_lang)
+        return self.task == "translate" and runs_backwards(found, asked)
 
     def turned_to(self, source_lang: str | None, target_lang: str | None) -> "Corpus":
         """This corpus, swapped if it runs against these languages."""
@@ -62,12 +67,14 @@ class Corpus(Sequence[Pair]):
             source_lang=self.target_lang,
             target_lang=self.source_lang,
             layout=self.layout and f"{self.layout}, reversed",
+            references=(),  # They were alternatives to what is now the source.
         )
 
     def in_simplified(self) -> "Corpus":
         """The same corpus with Traditional Chinese characters made Simplified, on both sides."""
         pairs = [(to_simplified(source), to_simplified(target)) for source, target in self.pairs]
-        return replace(self, pairs=pairs, simplified=True)
+        references = [tuple(map(to_simplified, texts)) for texts in self.references]
+        return replace(self, pairs=pairs, references=references or (), simplified=True)
 
     @overload
     def __getitem__(self, index: int) -> Pair: ...
@@ -84,6 +91,11 @@ class Corpus(Sequence[Pair]):
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self):,} pairs from {self.name}>"
+
+
+def check_task(task: str) -> None:
+    if task not in TASKS:
+        raise InputError(f"There is no task {task!r}. Choose from: {', '.join(TASKS)}.")
 
 
 def check_pairs(pairs: Iterable[Any]) -> None:

@@ -1,7 +1,7 @@
 """Beam search (paper, section 6.1). A beam of one is greedy search."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import tensorflow as tf
 
@@ -11,6 +11,8 @@ from keras_transformer.backend.common import Tensor
 # `ids` (batch, beam) are the newest tokens, and `parents` says which hypothesis each continues.
 # Every tensor in the state has the batch as its first axis.
 Step = Callable[[Tensor, Tensor, Tensor, Any], tuple[Tensor, Any]]
+
+Hypotheses = TypeVar("Hypotheses", bound=Any)  # They have `ids`, `newest` and `parents`.
 
 IMPOSSIBLE = float("-inf")
 
@@ -51,8 +53,6 @@ def beam_search(
     """
     batch = tf.shape(limits)[0]
     limits = limits[:, None]
-    fixed = room is not None
-    room = room if fixed else tf.reduce_max(limits)
 
     def is_open(now: Beam) -> Tensor:
         """Which hypotheses may still grow: those of unsettled sentences that have not ended."""
@@ -62,27 +62,51 @@ def beam_search(
         safe = tf.reduce_sum(tf.cast(~growing & (now.scores >= hope), tf.int32), axis=1)
         return growing & (safe < n_best)[:, None]
 
-    def advance(index: Tensor, now: Beam, growing: Tensor, rows: Tensor, state: Any) -> tuple:
+    def select(now: Beam, growing: Tensor, gains: Tensor, tokens: Tensor, index: Tensor) -> tuple:
+        now = _select(now, growing, gains, tokens, index, end_id, alpha)
+        return now, is_open(now)
+
+    log_probs = first_log_probs(batch, beam)
+    zeros = tf.zeros([batch, beam], tf.int32)
+    ids = tf.fill([batch, beam, tf.reduce_max(limits) if room is None else room], end_id)
+    first = Beam(ids, zeros, log_probs, log_probs, zeros + start_id, zeros)
+    growing = (limits > 0) & (log_probs == 0)
+    # No hypothesis can have more than `beam` children that survive, so look no further.
+    return extend(step, state, first, growing, select, children=beam, fixed=room is not None)
+
+
+def first_log_probs(batch: Tensor, beam: Tensor) -> Tensor:
+    """All hypotheses start out alike, so only the first is possible."""
+    return tf.broadcast_to(tf.where(tf.range(beam) == 0, 0.0, IMPOSSIBLE), [batch, beam])
+
+
+def extend(
+    step: Step,
+    state: Any,
+    first: Hypotheses,
+    growing: Tensor,
+    select: Callable[..., tuple[Hypotheses, Tensor]],
+    children: Tensor,
+    fixed: bool,
+) -> Hypotheses:
+    """The loop: find each hypothesis's likeliest `children`, and `select` among them."""
+    batch, beam, room = tf.unstack(tf.shape(first.ids))
+
+    def advance(index: Tensor, now: Any, growing: Tensor, rows: Tensor, state: Any) -> tuple:
         if fixed:
             log_probs, state = step(now.newest, now.parents, index, state)
-            gains, tokens = _best_tokens(log_probs, beam)
+            gains, tokens = _best_tokens(log_probs, beam, children)
         else:
             rows, state = _drop_settled(rows, state, tf.reduce_any(growing, axis=1))
             newest, parents = tf.gather(now.newest, rows), tf.gather(now.parents, rows)
             log_probs, state = step(newest, parents, index, state)
             gains, tokens = (
                 tf.scatter_nd(rows[:, None], x, [batch, beam, tf.shape(x)[2]])
-                for x in _best_tokens(log_probs, beam)
+                for x in _best_tokens(log_probs, beam, children)
             )
-        now = _select(now, growing, gains, tokens, index, end_id, alpha)
-        return index + 1, now, is_open(now), rows, state
+        return index + 1, *select(now, growing, gains, tokens, index), rows, state
 
-    # All hypotheses start out alike, so only the first is possible.
-    log_probs = tf.broadcast_to(tf.where(tf.range(beam) == 0, 0.0, IMPOSSIBLE), [batch, beam])
-    zeros = tf.zeros([batch, beam], tf.int32)
-    ids = tf.fill([batch, beam, room], end_id)
-    first = Beam(ids, zeros, log_probs, log_probs, zeros + start_id, zeros)
-    start = (tf.constant(0), first, (limits > 0) & (log_probs == 0), tf.range(batch), state)
+    start = (tf.constant(0), first, growing, tf.range(batch), state)
     return tf.while_loop(
         lambda index, now, growing, rows, state: tf.reduce_any(growing) & (index < room),
         advance,
@@ -91,10 +115,9 @@ def beam_search(
     )[1]
 
 
-def _best_tokens(log_probs: Tensor, beam: Tensor) -> tuple[Tensor, Tensor]:
-    """No hypothesis can have more than `beam` children that survive, so look no further."""
+def _best_tokens(log_probs: Tensor, beam: Tensor, count: Tensor) -> tuple[Tensor, Tensor]:
     batch, _, vocab_size = tf.unstack(tf.shape(log_probs))
-    count = tf.minimum(beam, vocab_size)
+    count = tf.minimum(count, vocab_size)
     gains, tokens = tf.math.top_k(tf.reshape(log_probs, [-1, vocab_size]), count)
     return tf.reshape(gains, [batch, beam, count]), tf.reshape(tokens, [batch, beam, count])
 

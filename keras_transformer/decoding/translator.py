@@ -1,29 +1,29 @@
 """Text in, text out, all inside one graph."""
 
-from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import asdict, replace
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, Self
 
 import keras
 import tensorflow as tf
 
 from keras_transformer.backend.common import Tensor
-from keras_transformer.decoding import rules
-from keras_transformer.decoding.cache import Cache, transposed_once
-from keras_transformer.decoding.graph_engine import GraphEngine
-from keras_transformer.decoding.search import beam_search
+from keras_transformer.decoding.graph_engine import GraphEngine, search_rules
+from keras_transformer.decoding.writing import Rules, longest_output, write_ids
 from keras_transformer.errors import InputError
 from keras_transformer.text import Tokenizer
 from keras_transformer.translation.engine import Engine
-from keras_transformer.translation.settings import Settings, check_beam
+from keras_transformer.translation.settings import LANGUAGE_TOKEN, Settings, check_beam
 from keras_transformer.translation.text_translator import TextTranslator
 
 _TEXTS = tf.TensorSpec([None], tf.string)
 _COUNT = tf.TensorSpec([], tf.int32)
+_RULES = tf.nest.map_structure(
+    lambda value: tf.TensorSpec([], value.dtype.name), search_rules(Settings())
+)
 
 
-def graph(*signature: tf.TensorSpec, **options: Any) -> Any:
+def graph(*signature: Any, **options: Any) -> Any:
     """A `tf.function` with one signature, traced once. The code here needs no AutoGraph."""
     return tf.function(input_signature=signature, autograph=False, **options)
 
@@ -67,7 +67,13 @@ class Translator(tf.Module, TextTranslator):
 
     @property
     def engine(self) -> Engine:
-        return GraphEngine(self)
+        return GraphEngine(self, self.settings, lambda: self.tokenizer)
+
+    def with_settings(self, settings: Settings) -> Self:
+        other = type(self)(self.model, self.tokenizer, self.target_tokenizer, **asdict(settings))
+        other._untracked.provenance, other.origin = self.provenance, self.origin
+        other.search_by, other.attend, other.score = self.search_by, self.attend, self.score
+        return other
 
     @graph(tf.TensorSpec(None, tf.string))
     def __call__(self, text: Tensor) -> Tensor:
@@ -77,40 +83,61 @@ class Translator(tf.Module, TextTranslator):
     @graph(_TEXTS)
     def serve(self, text: Tensor) -> dict[str, Tensor]:
         """Each sentence's best `translation`, its `score`, and whether it was `truncated`."""
-        return _first(self.search(text, self.settings.beam, 1))
+        return _first(self.search(self._prefixed(text), self.settings.beam, 1))
 
     @graph(_TEXTS)
     def serve_compiled(self, text: Tensor) -> dict[str, Tensor]:
-        return _first(self.search_compiled(text, self.settings.beam, 1))
+        return _first(self.search_compiled(self._prefixed(text), self.settings.beam, 1))
 
     @graph(_TEXTS, _COUNT, _COUNT)
     def search(self, text: Tensor, beam: Tensor, n_best: Tensor) -> dict[str, Tensor]:
-        """As `serve`, each (batch, n_best). A score of minus infinity marks an unused place."""
-        return self._search_text(text, beam, n_best, compiled=False)
+        """As `serve`, each (batch, n_best). A score of minus infinity marks an unused place.
+
+        This and the functions below take a source as it is, and add no prefix.
+        """
+        return self.search_by(text, beam, n_best, search_rules(self.settings))
+
+    @graph(_TEXTS, _COUNT, _COUNT, _RULES)
+    def search_by(self, text: Tensor, beam: Tensor, n_best: Tensor, rules: Rules) -> dict:
+        """With another task's settings, so that one graph serves all."""
+        return self._search_text(text, beam, n_best, rules, compiled=False)
 
     @graph(_TEXTS, _COUNT, _COUNT)
     def search_compiled(self, text: Tensor, beam: Tensor, n_best: Tensor) -> dict[str, Tensor]:
         """`search` under XLA: quicker for a sentence, after seconds to compile each new shape."""
-        return self._search_text(text, beam, n_best, compiled=True)
+        return self._search_text(text, beam, n_best, search_rules(self.settings), compiled=True)
+
+    def _prefixed(self, text: Tensor) -> Tensor:
+        """A blank stays blank, and a language token of the text's own stays first."""
+        if not (prefix := self.settings.prefix):
+            return text
+        own = f"|{LANGUAGE_TOKEN.pattern}.*" if LANGUAGE_TOKEN.match(prefix) else ""
+        as_it_is = tf.strings.regex_full_match(text, rf"(?s)[\s\pZ]*{own}")
+        return tf.where(as_it_is, text, tf.strings.join([prefix, text]))
 
     def _search_text(
-        self, text: Tensor, beam: Tensor, n_best: Tensor, compiled: bool
+        self, text: Tensor, beam: Tensor, n_best: Tensor, rules: Rules, compiled: bool
     ) -> dict[str, Tensor]:
         count = tf.size(text)
         # Blanks fill the batch: some kernels refuse an empty one, and XLA wants few shapes.
         size = _power_of_two(count, least=1) if compiled else tf.maximum(count, 1)
         text = tf.concat([text, tf.fill([size - count], "")], axis=0)
         source_ids, lengths, cut = self._marked(self.tokenizer.encode_source(text), self.tokenizer)
-        limits = tf.where(lengths > 1, self._limit(lengths), 0)
+        limits = tf.where(lengths > 1, longest_output(lengths, self.settings, rules), 0)
+
+        def write(*arguments: Tensor) -> tuple[Tensor, Tensor]:
+            return write_ids(self.model, self.target_tokenizer, self.settings, rules, *arguments)
+
         if compiled:
             longest = tf.shape(source_ids)[1]
             width = tf.minimum(_power_of_two(longest, least=16), self.settings.max_tokens)
             gap = [[0, 0], [0, width - longest]]
             source_ids = tf.pad(source_ids, gap, constant_values=self.tokenizer.pad_id)
-            under_xla = tf.function(self._search_ids, jit_compile=True, autograph=False)
-            ids, scores = under_xla(source_ids, limits, beam, n_best, self._limit(width))
+            under_xla = tf.function(write, jit_compile=True, autograph=False)
+            room = longest_output(width, self.settings, rules)
+            ids, scores = under_xla(source_ids, limits, beam, n_best, room)
         else:
-            ids, scores = self._search_ids(source_ids, limits, beam, n_best)
+            ids, scores = write(source_ids, limits, beam, n_best)
         ids, scores = ids[:count, :n_best], scores[:count, :n_best]
 
         tokens = tf.reduce_sum(tf.cast(ids != self.target_tokenizer.end_id, tf.int32), axis=-1)
@@ -145,8 +172,8 @@ class Translator(tf.Module, TextTranslator):
             "log_prob": tf.reduce_sum(tf.where(tf.sequence_mask(lengths), log_probs, 0), axis=1),
             "tokens": lengths,
             "truncated": source_cut | target_cut,
-            "source_tokens": self.tokenizer.pieces(source_ids),
-            "target_tokens": self.target_tokenizer.pieces(labels),
+            "source_tokens": self.tokenizer.labels(source_ids),
+            "target_tokens": self.target_tokenizer.labels(labels),
             **weights._asdict(),
         }
 
@@ -159,40 +186,6 @@ class Translator(tf.Module, TextTranslator):
         padded = ids.to_tensor(tokenizer.pad_id, shape=tf.stack([tf.size(whole), width]))
         padded = tf.where(tf.range(width) == lengths[:, None], tokenizer.end_id, padded)
         return tf.ensure_shape(padded, [None, None]), lengths + 1, whole > most
-
-    def _limit(self, source_length: Tensor) -> Tensor:
-        """The most tokens that a translation may have."""
-        most = tf.cast(self.settings.length_ratio * tf.cast(source_length, tf.float32), tf.int32)
-        return tf.minimum(most + 10, self.settings.max_tokens)
-
-    def _search_ids(
-        self, source_ids: Tensor, limits: Tensor, beam: Tensor, n_best: Tensor, room: Tensor = None
-    ) -> tuple[Tensor, Tensor]:
-        """Run the encoder once, then the decoder one token at a time."""
-        marks, grow = self.target_tokenizer, room is None
-        in_force = [
-            rules.never(marks.banned_ids, marks.vocab_size),
-            rules.at_least(1, marks.end_id, marks.vocab_size),  # Text never becomes a blank.
-        ]
-
-        def step(ids: Tensor, parents: Tensor, index: Tensor, cache: Cache) -> tuple[Tensor, Cache]:
-            logits, cache = self.model.step(ids, parents, index, cache, grow)
-            return rules.obey(in_force, tf.nn.log_softmax(logits), cache.target_ids, index), cache
-
-        cache = self.model.encode(source_ids, beam, 0 if grow else room)
-        with transposed_once(self.model) if grow else nullcontext():
-            found = beam_search(
-                step,
-                cache,
-                limits,
-                beam=beam,
-                n_best=n_best,
-                start_id=marks.start_id,
-                end_id=marks.end_id,
-                alpha=self.settings.length_penalty,
-                room=room,
-            )
-        return found.ids, found.scores
 
 
 def _first(found: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -218,7 +211,7 @@ def _check_kinds(model: object, *tokenizers: object) -> None:
 def _fitted(settings: Settings, model: keras.Model, *tokenizers: Tokenizer) -> Settings:
     """Check the settings and the tokenizers against the model."""
     check_beam(settings.beam)
-    if settings.length_penalty < 0:
+    if settings.length_penalty < 0 and not settings.published_search:
         raise InputError(f"The length penalty must not be negative: {settings.length_penalty}.")
     config = getattr(model, "settings", {})
     for name, tokenizer in zip(("input_vocab_size", "target_vocab_size"), tokenizers, strict=True):

@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-import keras
 import numpy as np
 import pydantic
 from pydantic import PositiveFloat, PositiveInt
@@ -12,6 +11,7 @@ from keras_transformer.models import LanguageModel
 from keras_transformer.pretrained.loader import fill, read_config
 from keras_transformer.pretrained.repository import Repository
 from keras_transformer.pretrained.weight_files import Weights
+from keras_transformer.variants.tanh_gelu import tanh_gelu
 
 TABLE = {
     "stack/embedding/positions": "wpe",
@@ -67,11 +67,6 @@ class Gpt2(LanguageModel):
     def logits(self, x: Tensor) -> Tensor:
         """Our embedding multiplies its table by sqrt(d_model), so ours is that much too small."""
         return super().logits(x * self.stack.d_model**0.5)
-
-
-@serializable
-def tanh_gelu(x: Tensor) -> Tensor:
-    return keras.activations.gelu(x, approximate=True)
 
 
 def read_gpt2(repository: Repository) -> Gpt2:

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Mapping
-from typing import TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeVar
 
 import keras
 import numpy as np
@@ -14,10 +14,20 @@ from keras_transformer.backend.products import matrix_shape
 from keras_transformer.errors import InputError
 from keras_transformer.pretrained.repository import Repository
 from keras_transformer.pretrained.weight_files import Weights
+from keras_transformer.text import Tokenizer
+from keras_transformer.translation.settings import Settings
 
 Config = TypeVar("Config", bound=pydantic.BaseModel)
 # From the name of a layer of ours to that of theirs. A {word} stands for the same on both sides.
 Table = Mapping[str, str]
+
+
+class Published(NamedTuple):
+    """What a family that turns text into text makes of a checkpoint."""
+
+    settings: Settings
+    tokenizers: tuple[Tokenizer, Tokenizer]  # The source's and the target's.
+    read_model: Callable[[], keras.Model]
 
 
 def read_config(repository: Repository, model_type: str, schema: type[Config]) -> Config:
@@ -27,6 +37,10 @@ def read_config(repository: Repository, model_type: str, schema: type[Config]) -
         raise InputError(
             f"{repository.name} has the architecture {found!r}. Give a {model_type!r} checkpoint."
         )
+    return checked(repository, config, schema)
+
+
+def checked(repository: Repository, config: dict[str, Any], schema: type[Config]) -> Config:
     try:
         return schema.model_validate(config)
     except pydantic.ValidationError as error:

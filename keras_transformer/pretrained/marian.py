@@ -1,18 +1,24 @@
 """OPUS-MT's checkpoints. Marian is the paper's post-norm model, so they fit ours as it is."""
 
+import re
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
-from keras_transformer.corpus.languages import language_tag
-from keras_transformer.decoding.translator import Translator
+from keras_transformer.corpus.languages import closeness, language_tag
 from keras_transformer.errors import InputError
 from keras_transformer.models import Transformer
-from keras_transformer.pretrained.loader import fill
+from keras_transformer.pretrained.generation import offering, read_search
+from keras_transformer.pretrained.loader import Published, fill
 from keras_transformer.pretrained.marian_config import MarianConfig, read_marian_config
 from keras_transformer.pretrained.repository import Repository
+from keras_transformer.pretrained.tokenizer_files import read_about
 from keras_transformer.pretrained.weight_files import Weights
-from keras_transformer.text.marian_tokenizer import MarianTokenizer, MarianVocabulary, choose_prefix
+from keras_transformer.text.listed_tokenizer import ListedTokenizer, Vocabulary
+from keras_transformer.translation.settings import LANGUAGE_TOKEN, Settings
 
-FILES = ("config.json", "source.spm", "target.spm", "vocab.json")
+EMBEDDINGS = ("encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
 _ATTENTIONS = {"self": "self_attn", "cross": "encoder_attn"}
 _PROJECTIONS = {"query": "q", "key": "k", "value": "v", "attention_output": "out"}
 _LAYER = {
@@ -30,86 +36,103 @@ _LAYER = {
 TABLE = {"{stack}/layer_{n}/" + ours: "{stack}.layers.{n}." + _LAYER[ours] for ours in _LAYER}
 
 
-def read_marian(repository: Repository, prefix: str | None) -> Translator:
-    config = read_marian_config(repository)
-    source, target = read_tokenizers(repository, config, prefix)
-    about = {}
-    if repository.find("tokenizer_config.json"):
-        about = repository.read_json("tokenizer_config.json")
-    languages = about.get("source_lang"), source.vocabulary.prefix[2:-2] or about.get("target_lang")
-    source_lang, target_lang = ((isinstance(x, str) and language_tag(x)) or None for x in languages)
-    translator = Translator(
-        _read_model(config, Weights(repository)),
-        source,
-        target,
+def read_marian(repository: Repository, prefix: str | None) -> Published:
+    config, about = read_marian_config(repository), read_about(repository)
+    source = _vocabulary(repository, config, "vocab.json", config.vocab_size)
+    unshared = not config.share_encoder_decoder_embeddings and repository.find("target_vocab.json")
+    target_file = "target_vocab.json" if about.get("separate_vocabs", unshared) else "vocab.json"
+    target = _vocabulary(repository, config, target_file, config.target_vocab_size)
+
+    tokens = sorted(filter(LANGUAGE_TOKEN.fullmatch, source.tokens))
+    source_lang, target_lang = (_language(about.get(f"{x}_lang")) for x in ("source", "target"))
+    settings = replace(
+        read_search(repository, "translate", num_beams=4),
         source_lang=source_lang,
         target_lang=target_lang,
-        length_penalty=1.0,  # Marian divides a score by its length.
+        max_tokens=min(config.max_position_embeddings, 512),
     )
-    translator.provenance["published"] = repository.name
-    return translator
+    tasks = [replace(settings, prefix=t, target_lang=_language(t[2:-2]) or t[2:-2]) for t in tokens]
+    if prefix is not None:
+        chosen = _choose(tasks, prefix, repository.name)
+        source = replace(source, prefix=chosen.prefix)
+        settings = replace(offering(tasks), task="translate", prefix="", target_lang=chosen.target_lang)
+    elif len(tasks) > 1:
+        settings = offering(tasks)
+    # Its Chinese was trained with ASCII marks. The names of some models say only "mul" or "sit".
+    writes_chinese = any(closeness("zh", each.target_lang) for each in (settings, *tasks))
+    tokenizers = (
+        _tokenizer(repository, "source.spm", source),
+        _tokenizer(repository, "target.spm", replace(target, widen=writes_chinese)),
+    )
+    return Published(settings, tokenizers, lambda: _read_model(config, Weights(repository)))
 
 
-def read_tokenizers(
-    repository: Repository, config: MarianConfig, prefix: str | None
-) -> tuple[MarianTokenizer, MarianTokenizer]:
-    """Ids come from vocab.json. The SentencePiece files only split text."""
+def _language(name: object) -> str | None:
+    """None for a group of languages, such as "ROMANCE" or "fr+es"."""
+    is_code = isinstance(name, str) and re.fullmatch(r"[a-z]{2,3}(_[A-Za-z]{2,4})?", name)
+    return language_tag(str(name)) if is_code else None
 
-    def read(pieces: str, file: str, size: int, is_source: bool) -> MarianTokenizer:
-        ids = repository.read_json(file)
-        numbers = {n for n in ids.values() if isinstance(n, int)}
-        if len(ids) != size or any(n not in numbers for n in range(size)):
-            raise InputError(
-                f"{repository.name}: {file} does not number the {size:,} tokens that "
-                "config.json calls for. Give files that belong together."
-            )
-        if "<unk>" not in ids:
-            raise repository.damaged(file, "it has no <unk>")
-        tokens = sorted(ids, key=ids.__getitem__)
-        vocabulary = MarianVocabulary(
-            tokens,
-            pad_id=config.pad_token_id,
-            start_id=config.decoder_start_token_id,
-            end_id=config.eos_token_id,
-            prefix=choose_prefix(tokens, prefix, repository.name) if is_source else "",
+
+def _choose(tasks: list[Settings], prefix: str, model: str) -> Settings:
+    """The language that was asked for, with or without its brackets."""
+    if not tasks:
+        raise InputError(f"{model} writes one language, and takes no prefix. Leave it out.")
+    named = {each.prefix[2:-2]: each for each in tasks}
+    if found := named.get(prefix.strip("<> ")):
+        return found
+    raise InputError(
+        f"{model} has no prefix {prefix!r}. Choose one with --prefix: {', '.join(named)}."
+    )
+
+
+def _vocabulary(repository: Repository, config: MarianConfig, file: str, size: int) -> Vocabulary:
+    """Ids come from this file. The SentencePiece files only split text."""
+    ids = repository.read_json(file)
+    numbers = {n for n in ids.values() if isinstance(n, int)}
+    if len(ids) != size or any(n not in numbers for n in range(size)):
+        raise InputError(
+            f"{repository.name}: {file} does not number the {size:,} tokens that "
+            "config.json calls for. Give files that belong together."
         )
-        try:
-            return MarianTokenizer(repository.need(pieces).read_bytes(), vocabulary)
-        except RuntimeError as error:
-            raise repository.damaged(pieces, error) from None
+    if "<unk>" not in ids:
+        raise repository.damaged(file, "it has no <unk>")
+    marks = config.pad_token_id, config.decoder_start_token_id, config.eos_token_id
+    return Vocabulary(sorted(ids, key=ids.__getitem__), *marks)
 
-    own_vocabulary = not config.share_encoder_decoder_embeddings
-    own_vocabulary = own_vocabulary and bool(repository.find("target_vocab.json"))
-    target_file = "target_vocab.json" if own_vocabulary else "vocab.json"
-    return (
-        read("source.spm", "vocab.json", config.vocab_size, is_source=True),
-        read("target.spm", target_file, config.target_vocab_size, is_source=False),
-    )
+
+def _tokenizer(repository: Repository, file: str, vocabulary: Vocabulary) -> ListedTokenizer:
+    try:
+        return ListedTokenizer(repository.need(file).read_bytes(), vocabulary)
+    except RuntimeError as error:
+        raise repository.damaged(file, error) from None
+
+
+def sizes(config: MarianConfig, weights: Weights) -> dict[str, Any]:
+    """Checked before building: a config.json that belongs elsewhere may call for a huge model."""
+    shape = config.encoder_ffn_dim, config.d_model
+    for stack, layers in (("encoder", config.encoder_layers), ("decoder", config.decoder_layers)):
+        weights.get(shape, f"{stack}.layers.{layers - 1}.fc1.weight")
+        weights.refuse(f"{stack}.layers.{layers}.fc1.weight", "more layers than config.json says")
+    uneven = config.decoder_layers != config.encoder_layers
+    return {
+        "num_layers": config.encoder_layers,
+        "num_decoder_layers": config.decoder_layers if uneven else None,
+        "d_model": config.d_model,
+        "num_heads": config.encoder_attention_heads,
+        "dff": config.encoder_ffn_dim,
+        "input_vocab_size": config.vocab_size,
+        "target_vocab_size": config.target_vocab_size,
+        "dropout_rate": config.dropout,
+        "activation": config.activation_function,
+        "pad_id": config.pad_token_id,
+    }
 
 
 def _read_model(config: MarianConfig, weights: Weights) -> Transformer:
-    d_model, size = config.d_model, config.target_vocab_size
     source, target, output = _embeddings(config, weights)
-    # Before building: a config.json that belongs elsewhere may call for a huge model.
-    for stack, layers in (("encoder", config.encoder_layers), ("decoder", config.decoder_layers)):
-        weights.get((config.encoder_ffn_dim, d_model), f"{stack}.layers.{layers - 1}.fc1.weight")
-        weights.refuse(f"{stack}.layers.{layers}.fc1.weight", "more layers than config.json says")
-    uneven = config.decoder_layers != config.encoder_layers
-    model = Transformer(
-        num_layers=config.encoder_layers,
-        num_decoder_layers=config.decoder_layers if uneven else None,
-        d_model=d_model,
-        num_heads=config.encoder_attention_heads,
-        dff=config.encoder_ffn_dim,
-        input_vocab_size=config.vocab_size,
-        target_vocab_size=size,
-        dropout_rate=config.dropout,
-        tie_embeddings=source is target is output,
-        logits_bias=True,
-        activation=config.activation_function,
-        pad_id=config.pad_token_id,
-    )
-    bias = weights.get((1, size), "final_logits_bias")
+    tied = source is target is output
+    model = Transformer(**sizes(config, weights), tie_embeddings=tied, logits_bias=True)
+    bias = weights.get((1, config.target_vocab_size), "final_logits_bias")
     arrays = {
         "encoder/embedding/tokens/embeddings": source,
         "decoder/embedding/tokens/embeddings": target,
@@ -127,7 +150,7 @@ def _embeddings(config: MarianConfig, weights: Weights) -> tuple[np.ndarray, ...
     shape, target_shape = (
         (n, config.d_model) for n in (config.vocab_size, config.target_vocab_size)
     )
-    encoder, decoder = "encoder.embed_tokens.weight", "decoder.embed_tokens.weight"
+    encoder, decoder = EMBEDDINGS
     if config.share_encoder_decoder_embeddings and config.tie_word_embeddings:
         # Not lm_head, which is wrong in some converted files.
         source = target = output = weights.get(shape, "shared.weight", encoder, decoder)

@@ -23,6 +23,7 @@ class MarianConfig(pydantic.BaseModel):
     decoder_ffn_dim: PositiveInt
     activation_function: Literal["relu", "gelu", "swish", "silu"] = "gelu"
     dropout: float = pydantic.Field(0.1, ge=0, lt=1)
+    max_position_embeddings: int = pydantic.Field(512, ge=32)
     scale_embedding: bool = False
     share_encoder_decoder_embeddings: bool = True
     tie_word_embeddings: bool = True

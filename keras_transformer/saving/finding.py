@@ -5,6 +5,10 @@ from pathlib import Path
 
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
+from keras_transformer.pretrained.families import read_translator
+from keras_transformer.pretrained.repository import Repository
+from keras_transformer.saving.model_state import weights_hash
+from keras_transformer.saving.provenance import Origin
 from keras_transformer.saving.run_models import from_checkpoints
 from keras_transformer.saving.saved_model import EXTRAS, LoadedTranslator
 from keras_transformer.shipped import locate
@@ -12,30 +16,61 @@ from keras_transformer.storage.run_folder import RunFolder
 from keras_transformer.storage.versions import versions
 
 
-def load(model: str | os.PathLike, *, prefix: str | None = None) -> Translator | LoadedTranslator:
+def load(
+    model: str | os.PathLike, prefix: str | None = None, target_lang: str | None = None
+) -> Translator | LoadedTranslator:
     """Open a MODEL, which is any of these:
 
     - a shipped model's name, such as "en-zh";
     - a run folder, a SavedModel, or a folder of numbered versions, where the highest wins;
     - a run's `checkpoints` folder, which stands for its weights whatever became of its export;
-    - a Marian checkpoint's folder, or its name on the hub, such as "hf:Helsinki-NLP/opus-mt-en-de".
-      If it writes several languages, `prefix` chooses one, such as "cmn_Hans".
+    - a checkpoint of T5, FLAN-T5, BART or Marian: its folder, or its name on the hub, such as
+      "hf:google-t5/t5-small".
+
+    If it writes several languages, `target_lang` chooses one. `prefix` instead gives a checkpoint
+    the words to put before each source, or Marian's language token, such as "cmn_Hans".
     """
-    folder = find_folder(model, prefix)
+    place = locate(model)
+    if is_published(place):
+        return _read_published(place, prefix, target_lang)
+    if prefix is not None:
+        raise InputError(
+            f"{model} is no published checkpoint. An export keeps the prefix that it was made "
+            "with, so leave --prefix out."
+        )
+    translator = _open(Path(place))
+    return translator if target_lang is None else translator.for_task("translate", target_lang)
+
+
+def is_published(place: Path | str) -> bool:
+    """CTranslate2's folders have a config.json too."""
+    if isinstance(place, str):
+        return True
+    return (place / "config.json").is_file() and not (place / "model.bin").is_file()
+
+
+def _read_published(place: Path | str, prefix: str | None, target_lang: str | None) -> Translator:
+    translator = read_translator(Repository(str(place)), prefix, target_lang)
+    sha256 = weights_hash(translator.model)
+    translator.origin = Origin(str(place), sha256, dict(translator.provenance))
+    return translator
+
+
+def _open(folder: Path) -> Translator | LoadedTranslator:
     run, around = RunFolder(folder), RunFolder(folder.parent)
     if around.started and folder == around.checkpoints.folder:
         return from_checkpoints(around)
     if _is_export(folder):
         return LoadedTranslator(folder)
     if numbered := versions(run.exports if run.started else folder):
-        return load(numbered[max(numbered)])
+        return _open(numbered[max(numbered)])
     if (folder / "model.bin").is_file():
         raise InputError(f"{folder} is for CTranslate2. Give the model that it was exported from.")
     if run.started:
         return from_checkpoints(run)
     raise InputError(
         f"{folder} holds no model. Give the --out folder of `train`, `demo` or `export`, a "
-        "SavedModel inside it, or a Marian checkpoint with its config.json."
+        "SavedModel inside it, or a published checkpoint with its config.json."
     )
 
 
@@ -43,21 +78,3 @@ def _is_export(folder: Path) -> bool:
     """Whole or not. A run exports nothing but SavedModels."""
     has_a_part = any((folder / name).exists() for name in ("saved_model.pb", EXTRAS))
     return has_a_part or RunFolder.of_export(folder) is not None
-
-
-def find_folder(model: str | os.PathLike, prefix: str | None = None) -> Path:
-    """The folder that stands for a MODEL. For a published one, that is its converted copy."""
-    place = locate(model)
-    # CTranslate2's folders have a config.json too.
-    if isinstance(place, str) or (
-        (place / "config.json").is_file() and not (place / "model.bin").is_file()
-    ):
-        from keras_transformer.saving.converting import converted
-
-        return converted(str(place), prefix)
-    if prefix is not None:
-        raise InputError(
-            f"{model} is no Marian checkpoint. An export keeps the prefix that it was made with, "
-            "so leave --prefix out."
-        )
-    return place

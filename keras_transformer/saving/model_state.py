@@ -9,7 +9,7 @@ import numpy as np
 
 from keras_transformer.backend.common import weight_name
 from keras_transformer.errors import InputError
-from keras_transformer.models import Transformer  # noqa: F401  Importing registers it.
+from keras_transformer.pretrained import families  # noqa: F401  Importing registers the models.
 
 
 def describe(model: keras.Model) -> dict[str, Any]:
@@ -52,4 +52,5 @@ def weights_hash(model: keras.Model) -> str:
 
 
 def set_weights(model: keras.Model, weights: Mapping[str, np.ndarray]) -> None:
-    model.set_weights([weights[name] for name in weight_names(model)])
+    for weight in model.weights:
+        weight.assign(weights[weight_name(weight)])

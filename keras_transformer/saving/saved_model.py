@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
 
 from keras_transformer import __version__
@@ -29,6 +30,7 @@ from keras_transformer.saving.model_state import (
 from keras_transformer.saving.provenance import Origin, provenance_now
 from keras_transformer.saving.tokenizers import Tokenizers, read_tokenizers, write_tokenizers
 from keras_transformer.saving.warmup import write_warmup
+from keras_transformer.storage.on_demand import OnDemand
 from keras_transformer.storage.run_folder import RunFolder
 from keras_transformer.storage.settings_files import (
     DamagedFile,
@@ -40,7 +42,7 @@ from keras_transformer.translation.engine import Engine
 from keras_transformer.translation.settings import Settings
 from keras_transformer.translation.text_translator import TextTranslator
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 EXTRAS = "assets.extra"  # The folder that TensorFlow sets aside for other programs' files.
 SETTINGS = f"{EXTRAS}/keras_transformer.json"
 
@@ -89,51 +91,74 @@ class LoadedTranslator(TextTranslator):
     """
 
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._need("saved_model.pb", SETTINGS)
-        try:
-            self._stored = read_settings(folder / SETTINGS, FORMAT_VERSION, ExportSettings)
-        except DamagedFile as error:
-            raise self._damaged(error.problem) from None
-        self._need(*(f"{EXTRAS}/{name}" for name in self._stored["tokenizers"]))
-        self.settings = Settings(**self._stored["translator"])
-        self.provenance: dict[str, Any] = dict(self._stored["provenance"])
-        self.origin: Origin | None = None  # Known once the model is, for only then can it change.
+        self.folder, self._files = folder, _ExportFiles(folder)  # All its tasks share these.
+        self.settings = self._files.settings
+        self.provenance: dict[str, Any] = dict(self._files.stored["provenance"])
 
     def __call__(self, text: Tensor) -> Tensor:
         """A sentence, or a batch of them -> translations, in the same shape."""
         text = tf.convert_to_tensor(text, tf.string)
-        return tf.reshape(self._graph(tf.reshape(text, [-1])), tf.shape(text))
+        return tf.reshape(self._own_graph(tf.reshape(text, [-1])), tf.shape(text))
 
     @property
     def engine(self) -> Engine:
-        return GraphEngine(self._graph)
+        return GraphEngine(self._files.graph, self.settings, lambda: self.tokenizer)
 
-    search = property(lambda self: self._graph.search)
-    score = property(lambda self: self._graph.score)
-    attend = property(lambda self: self._graph.attend)
-    tokenizer = property(lambda self: self._tokenizers[0])
-    target_tokenizer = property(lambda self: self._tokenizers[-1])
+    search = property(lambda self: self._own_graph.search)
+    score = property(lambda self: self._files.graph.score)
+    attend = property(lambda self: self._files.graph.attend)
+    tokenizer = property(lambda self: self._files.tokenizers[0])
+    target_tokenizer = property(lambda self: self._files.tokenizers[-1])
+    saved_model = property(lambda self: self._files.saved_model)
+    origin = property(lambda self: self._files.origin)
 
     @property
     def model(self) -> keras.Model:
         """The trainable Keras model."""
-        return self.live.model
+        return self._files.live.model
+
+    @property
+    def live(self) -> Translator:
+        live = self._files.live
+        return live if self.settings == live.settings else live.with_settings(self.settings)
+
+    @property
+    def _own_graph(self) -> Any:
+        """The saved signatures do the task that was chosen when they were saved."""
+        return self._files.graph if self.settings == self._files.settings else self.live
+
+
+class _ExportFiles:
+    """Each is read when it is first needed."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._need("saved_model.pb", SETTINGS)
+        try:
+            self.stored = read_settings(folder / SETTINGS, FORMAT_VERSION, ExportSettings)
+        except DamagedFile as error:
+            raise self._damaged(error.problem) from None
+        self._need(*(f"{EXTRAS}/{name}" for name in self.stored["tokenizers"]))
+        self.settings = Settings(**self.stored["translator"])
+        self.origin: Origin | None = None  # Known once the model is, for only then can it change.
 
     @cached_property
     def live(self) -> Translator:
         with self._reading(SETTINGS):
-            model = rebuild(self._stored["model"])
+            model = rebuild(self.stored["model"])
         with self._reading("variables"):
             reader = tf.train.load_checkpoint(str(self.folder / "variables" / "variables"))
-            weights = {
-                name: reader.get_tensor(f"weights/{number}/.ATTRIBUTES/VARIABLE_VALUE")
-                for number, name in enumerate(self._stored["weights"])
-            }
+        numbers = {name: number for number, name in enumerate(self.stored["weights"])}
+
+        def read(name: str) -> np.ndarray:
+            key = f"weights/{numbers[name]}/.ATTRIBUTES/VARIABLE_VALUE"
+            with self._reading("variables"):
+                return reader.get_tensor(key)
+
         with self._reading(SETTINGS):
-            set_weights(model, weights)
-        self.origin = Origin(str(self.folder), weights_hash(model), self._stored["provenance"])
-        return Translator(model, *self._tokenizers, **asdict(self.settings))
+            set_weights(model, OnDemand(numbers, read))
+        self.origin = Origin(str(self.folder), weights_hash(model), self.stored["provenance"])
+        return Translator(model, *self.tokenizers, **asdict(self.settings))
 
     @cached_property
     def saved_model(self) -> Any:
@@ -141,12 +166,12 @@ class LoadedTranslator(TextTranslator):
             return tf.saved_model.load(str(self.folder))
 
     @property
-    def _graph(self) -> Any:
+    def graph(self) -> Any:
         return self.live if "live" in vars(self) else self.saved_model
 
     @cached_property
-    def _tokenizers(self) -> Tokenizers:
-        names = self._stored["tokenizers"]
+    def tokenizers(self) -> Tokenizers:
+        names = self.stored["tokenizers"]
         with self._reading(" or ".join(f"{EXTRAS}/{name}" for name in names)):
             return read_tokenizers(self.folder / EXTRAS, names)
 

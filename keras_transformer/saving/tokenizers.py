@@ -6,7 +6,8 @@ from pathlib import Path
 
 from keras_transformer.storage.writing import replacing
 from keras_transformer.text import Tokenizer
-from keras_transformer.text.marian_tokenizer import MarianTokenizer, MarianVocabulary
+from keras_transformer.text.byte_level_tokenizer import ByteLevelTokenizer
+from keras_transformer.text.listed_tokenizer import ListedTokenizer, Vocabulary
 
 SOURCE, TARGET = "tokenizer.model", "target_tokenizer.model"
 Tokenizers = tuple[Tokenizer, Tokenizer]  # The source's and the target's, often the same one.
@@ -16,7 +17,7 @@ def write_tokenizers(folder: Path, tokenizers: Tokenizers) -> list[str]:
     """Returns the names of the SentencePiece files. One that needs a list has it beside it."""
     named = dict(zip((SOURCE, TARGET), dict.fromkeys(tokenizers), strict=False))
     for name, tokenizer in reversed(named.items()):  # If the last is there, all are.
-        if isinstance(tokenizer, MarianTokenizer):
+        if isinstance(tokenizer, ListedTokenizer):
             with replacing((folder / name).with_suffix(".json")) as file:
                 file.write(json.dumps(asdict(tokenizer.vocabulary), ensure_ascii=False).encode())
         with replacing(folder / name) as file:
@@ -26,10 +27,10 @@ def write_tokenizers(folder: Path, tokenizers: Tokenizers) -> list[str]:
 
 def read_tokenizers(folder: Path, names: list[str]) -> Tokenizers:
     def read(path: Path) -> Tokenizer:
-        if (vocabulary := path.with_suffix(".json")).is_file():
-            return MarianTokenizer(
-                path.read_bytes(), MarianVocabulary(**json.loads(vocabulary.read_bytes()))
-            )
+        if (beside := path.with_suffix(".json")).is_file():
+            vocabulary = Vocabulary(**json.loads(beside.read_bytes()))
+            kind = ByteLevelTokenizer if vocabulary.byte_level else ListedTokenizer
+            return kind(path.read_bytes(), vocabulary)
         return Tokenizer(path.read_bytes())
 
     found = [read(folder / name) for name in names]

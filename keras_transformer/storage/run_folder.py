@@ -16,7 +16,7 @@ from keras_transformer.storage.checkpoints import Checkpoints
 from keras_transformer.storage.settings_files import RunSettings, read_settings, write_settings
 from keras_transformer.storage.writing import UNFINISHED, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HISTORY_COLUMNS = ("step", "epoch", "loss", "accuracy", "valid_loss", "valid_bleu")
 
 

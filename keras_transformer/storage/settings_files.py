@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import pydantic
 
@@ -30,15 +30,36 @@ class StoredModel(pydantic.BaseModel):
         return self
 
 
-class StoredTranslator(pydantic.BaseModel, extra="forbid"):
+class StoredTask(pydantic.BaseModel, extra="forbid"):
+    task: Literal["translate", "summarize", "answer"] | None
+    prefix: str
     source_lang: str | None
     target_lang: str | None
     beam: int
     length_penalty: float
     length_ratio: float
+    min_output_tokens: int
+    max_output_tokens: int
+    no_repeat_ngram: int
+    early_stopping: bool
+
+
+class StoredTranslator(StoredTask):
     max_tokens: int
     simplified: bool
     source_scripts: list[str]
+    letters: str
+    tasks: list[StoredTask]
+    published_search: bool
+    first_id: int | None
+
+
+# Version 1, of exports and of runs alike, knew only translation and the paper's search.
+_NEW_IN_VERSION_2: dict[str, Any] = {
+    **{"task": "translate", "prefix": "", "tasks": [], "letters": "", "first_id": None},
+    **{"min_output_tokens": 1, "max_output_tokens": 0, "no_repeat_ngram": 0},
+    **{"published_search": False, "early_stopping": False},
+}
 
 
 class ExportSettings(pydantic.BaseModel):
@@ -90,7 +111,7 @@ def read_settings(path: Path, newest_version: int, schema: type[pydantic.BaseMod
         settings = json.loads(path.read_bytes())
         too_new = settings["format_version"] > newest_version
         if not too_new:
-            schema.model_validate(settings)
+            schema.model_validate(_migrate(settings))
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
@@ -105,4 +126,12 @@ def read_settings(path: Path, newest_version: int, schema: type[pydantic.BaseMod
             f"{path} has format version {settings['format_version']}, and this release reads up to "
             f"{newest_version}. Upgrade keras-transformer-mt."
         )
+    return settings
+
+
+def _migrate(settings: dict[str, Any]) -> dict[str, Any]:
+    """Bring what was read to the newest version. The file stays as it is."""
+    holder = settings.get("plan", settings)
+    if settings.pop("format_version") == 1 and "translator" in holder:
+        holder["translator"] = _NEW_IN_VERSION_2 | holder["translator"]
     return settings

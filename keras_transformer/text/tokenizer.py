@@ -33,6 +33,7 @@ class Tokenizer(tf.Module):
     travels inside an export. `proto` is an ordinary SentencePiece model.
     """
 
+    letters = ""  # All that it can spell, if that is not every one.
     _split_into = tf.int32
 
     def __init__(self, proto: bytes) -> None:
@@ -103,6 +104,10 @@ class Tokenizer(tf.Module):
     def pieces(self, ids: Tensor) -> Tensor:
         """The vocabulary's entry for each id, such as "▁dog"."""
         return tf.gather(self._pieces, ids)
+
+    def labels(self, ids: Tensor) -> Tensor:
+        """What a picture shows for each id."""
+        return self.pieces(ids)
 
 
 def suggest_vocab_size(pairs: Sequence[Pair], most_merges: int) -> int:

@@ -32,5 +32,8 @@ class Engine(Protocol):
     def score(self, pairs: Sequence[Pair]) -> list[PairScore]:
         """How likely each target is, given its source."""
 
+    def count_tokens(self, sources: Sequence[str]) -> list[int]:
+        """In each source, without its end mark."""
+
     def attend(self, pair: Pair) -> tuple[Attention, bool]:
         """Where every head looks as the model gives the target, and whether a side was cut."""

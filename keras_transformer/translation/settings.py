@@ -1,11 +1,26 @@
 """What a translator knows besides its weights and its vocabulary."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
+from keras_transformer.corpus.languages import preference
 from keras_transformer.errors import InputError
 
 MAX_BEAM = 32
+LANGUAGE_TOKEN = re.compile(">>[^<]*<<")  # Such as >>cmn_Hans<<. It tells Marian what to write.
+MODELS_FOR = {
+    "translate": "en-zh, hf:google-t5/t5-small and hf:Helsinki-NLP/opus-mt-en-de",
+    "summarize": "hf:google-t5/t5-small and hf:facebook/bart-large-cnn",
+    "answer": "hf:google-t5/t5-small and hf:google/flan-t5-small",
+}
+# The settings that differ between the tasks of one model. Its graph takes the last six as inputs.
+NAMING = ("task", "prefix", "source_lang", "target_lang", "beam")
+SEARCH_RULES = (
+    *("length_penalty", "length_ratio", "min_output_tokens", "max_output_tokens"),
+    *("no_repeat_ngram", "early_stopping"),
+)
 
 
 @dataclass(frozen=True)
@@ -18,6 +33,76 @@ class Settings:
     max_tokens: int = 256  # In a sentence, with its end mark.
     simplified: bool = False  # Whether Traditional Chinese is read, and written, as Simplified.
     source_scripts: Sequence[str] = ()  # Those that it was trained on, such as "Latin".
+    letters: str = ""  # All that its vocabulary can spell, if that is not every one.
+
+    task: str | None = "translate"  # None while none of `tasks` is chosen.
+    prefix: str = ""  # Goes before every source, such as "summarize: ".
+    tasks: Sequence[Mapping[str, Any]] = ()  # If it can do several: each one's own settings.
+    min_output_tokens: int = 1  # Text never becomes a blank.
+    max_output_tokens: int = 0  # With the end mark. 0 leaves it to the two limits above.
+    no_repeat_ngram: int = 0  # No run of so many tokens comes twice. 0 lets all repeat.
+    published_search: bool = False  # In place of the paper's. See decoding/published_search.py.
+    early_stopping: bool = False  # For that search.
+    first_id: int | None = None  # The token that every output opens with.
+
+    def as_task(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*NAMING, *SEARCH_RULES)}
+
+    def choices(self, task: str) -> list["Settings"]:
+        """The ways in which the model does this task, the chosen one first."""
+        others = (replace(self, **each) for each in self.tasks if each["task"] == task)
+        return [self] * (self.task == task) + [each for each in others if each != self]
+
+    def for_task(self, task: str, target_lang: str | None = None) -> "Settings":
+        """The settings with which the model does this task, or an error that says what it can."""
+        if not (choices := self.choices(task)):
+            raise self._cannot(task)
+        if task != "translate" or (len(choices) == 1 and choices[0].target_lang is None):
+            return choices[0]
+        if target_lang is None and (choices[0] is self or len(choices) == 1):
+            return choices[0]
+        if target_lang is None and self.task is None and self.language_tokens:
+            return self  # Each text may yet choose for itself.
+        best = max(choices, key=lambda each: preference(target_lang, each.target_lang))
+        if not preference(target_lang, best.target_lang):
+            raise self._no_target(target_lang)
+        return best
+
+    def as_source(self, text: str) -> str:
+        """What the model reads: the text after the prefix, unless it is blank or has its own."""
+        if not text.strip() or self.language_token(text):
+            return text
+        if self.task is None:
+            raise self._no_target(None)
+        return self.prefix + text
+
+    @property
+    def language_tokens(self) -> list[str]:
+        return [each["prefix"] for each in self.tasks if LANGUAGE_TOKEN.fullmatch(each["prefix"])]
+
+    def language_token(self, text: str) -> str:
+        """The token, such as ">>fra<<", with which the text chooses its own target language."""
+        if not (found := LANGUAGE_TOKEN.match(text)) or not (known := self.language_tokens):
+            return ""
+        if found[0] not in known:
+            raise InputError(f"The model has no {found[0]!r:.40}. It has: {' '.join(known)}")
+        return found[0]
+
+    def _no_target(self, asked: str | None) -> InputError:
+        known = dict.fromkeys(filter(None, (x.target_lang for x in self.choices("translate"))))
+        if len(known) == 1:
+            return InputError(f"The model writes {[*known][0]}, not {asked!r:.40}. Use another.")
+        problem = f"does not write {asked!r:.40}" if asked else "writes several languages"
+        return InputError(f"The model {problem}. Choose one with --target-lang: {', '.join(known)}.")
+
+    def _cannot(self, task: str) -> InputError:
+        if task not in MODELS_FOR:
+            return InputError(f"There is no task {task!r}. Choose from: {', '.join(MODELS_FOR)}.")
+        able = " and ".join(name for name in MODELS_FOR if self.choices(name))
+        return InputError(
+            f"The model cannot {task}, only {able}. Models that can: {MODELS_FOR[task]}. Or train "
+            f"one, with `train --task {task}`."
+        )
 
 
 def check_beam(beam: int, n_best: int = 1) -> None:

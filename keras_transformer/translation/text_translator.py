@@ -1,19 +1,25 @@
 """Texts in and out, over any Engine: splitting, batching, checks and warnings."""
 
+import copy
 import warnings
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, overload
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Self, TypeVar, overload
 
-from keras_transformer import shipped
-from keras_transformer.corpus import Pair, check_pairs
-from keras_transformer.corpus.scripts import unknown_script
+from keras_transformer.corpus import Pair
 from keras_transformer.errors import InputError
 from keras_transformer.plots import Attention
+from keras_transformer.translation import notices
+from keras_transformer.translation.answering import Answer, answering
 from keras_transformer.translation.batching import in_batches
+from keras_transformer.translation.checks import checked, checked_pairs, untensored
 from keras_transformer.translation.engine import Engine, PairScore, Translation
-from keras_transformer.translation.sentences import split_sentences
+from keras_transformer.translation.sentences import Outline, split_sentences
 from keras_transformer.translation.settings import MAX_BEAM, Settings, check_beam
+from keras_transformer.translation.summarizing import summarizing
+from keras_transformer.translation.windows import Window, Work, finish
 
+T = TypeVar("T")
 _BATCH_BYTES = 20_000  # Of padded source text in one call, for a beam of one.
 
 
@@ -33,34 +39,76 @@ class TextTranslator:
     def engine(self) -> Engine:
         raise NotImplementedError
 
+    def for_task(self, task: str, target_lang: str | None = None) -> Self:
+        """The same model, set to "translate", "summarize" or "answer"."""
+        settings = self.settings.for_task(task, target_lang)
+        return self if settings == self.settings else self.with_settings(settings)
+
+    def with_settings(self, settings: Settings) -> Self:
+        other = copy.copy(self)
+        other.settings = settings
+        return other
+
     @overload
     def translate(self, texts: str, beam: int | None = None) -> str: ...  # type: ignore[overload-overlap]
     @overload
     def translate(self, texts: Iterable[str], beam: int | None = None) -> list[str]: ...
     def translate(self, texts: str | Iterable[str], beam: int | None = None) -> str | list[str]:
         """Translate a text, or each of many. A text may hold sentences and paragraphs."""
-        texts = _untensored(texts)
-        sources = _checked(texts)
-        if notice := next(filter(None, map(self.script_notice, sources)), None):
-            warnings.warn(notice, stacklevel=2)
+        texts = untensored(texts)
+        sources = checked(texts)
         paragraphs = self.paragraphs(sources, beam=beam)
-        for number, paragraph in enumerate(paragraphs, start=1):
-            if any(best.truncated for _, (best, *_) in paragraph.sentences):
-                warnings.warn(f"Text {number}: {self.truncation_notice}", stacklevel=2)
+        cut = (any(best.truncated for _, (best, *_) in each.sentences) for each in paragraphs)
+        self._warn(sources, cut)
         results = [paragraph.text for paragraph in paragraphs]
         return results[0] if isinstance(texts, str) else results
+
+    @overload
+    def summarize(self, texts: str, beam: int | None = None) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def summarize(self, texts: Iterable[str], beam: int | None = None) -> list[str]: ...
+    def summarize(self, texts: str | Iterable[str], beam: int | None = None) -> str | list[str]:
+        """Summarise a text of any length, or each of many."""
+        texts, model = untensored(texts), self.for_task("summarize")
+        sources = checked(texts)
+        summaries = model.do(summarizing(sources, model.window), beam)
+        model._warn(sources, (summary.truncated for summary in summaries))
+        results = [summary.text for summary in summaries]
+        return results[0] if isinstance(texts, str) else results
+
+    def answer(self, question: str, text: str, beam: int | None = None) -> Answer:
+        """Answer a question about a text of any length, and say where the text has the answer."""
+        model, (question, text) = self.for_task("answer"), checked([question, text])
+        [answer] = model.do(answering([(question, text)], model.window), beam)
+        model._warn([question, text], [answer.truncated])
+        return answer
+
+    @property
+    def window(self) -> Window:
+        return Window(self.settings.max_tokens, self.engine.count_tokens, self.settings.prefix)
+
+    def do(self, work: Work[T], beam: int | None = None) -> T:
+        return finish(work, lambda sources: [x[0] for x in self.alternatives(sources, beam=beam)])
+
+    def outline(self, text: str) -> Outline:
+        """A text's sentences. If it opens with a language token, each of them does."""
+        token = self.settings.language_token(text)
+        text = text.removeprefix(token).lstrip(" ") if token else text
+        outline = split_sentences(text, self.settings.source_lang)
+        return replace(outline, sentences=[token + sentence for sentence in outline.sentences])
 
     def paragraphs(
         self, texts: Iterable[str], n_best: int = 1, beam: int | None = None
     ) -> list[Paragraph]:
         """As `translate`, with the details of every sentence."""
-        outlines = [split_sentences(text, self.settings.source_lang) for text in _checked(texts)]
+        model = self.for_task("translate")
+        outlines = [model.outline(text) for text in checked(texts)]
         sentences = [sentence for outline in outlines for sentence in outline.sentences]
-        results = iter(self.alternatives(sentences, n_best, beam))
+        results = iter(model.alternatives(sentences, n_best, beam))
         paragraphs = []
         for outline in outlines:
             own = [(sentence, next(results)) for sentence in outline.sentences]
-            text = outline.join([found[0].text for _, found in own], self.settings.target_lang)
+            text = outline.join([found[0].text for _, found in own], model.settings.target_lang)
             paragraphs.append(Paragraph(text, own))
         return paragraphs
 
@@ -85,23 +133,22 @@ class TextTranslator:
                     yield different[:n_best]
 
         budget = int(_BATCH_BYTES / beam**0.5)
-        return in_batches(run, _checked(sentences), _size, budget, engine.one_core_each)
+        sources = [self.settings.as_source(sentence) for sentence in checked(sentences)]
+        return in_batches(run, sources, _size, budget, engine.one_core_each)
 
     def log_probs(self, pairs: Iterable[Pair]) -> list[PairScore]:
         """How likely the model finds each target, given its source."""
         engine, budget = self.engine, _BATCH_BYTES // 4
-        return in_batches(
-            engine.score, _checked_pairs(pairs), _pair_size, budget, engine.one_core_each
-        )
+        return in_batches(engine.score, self._read(pairs), _pair_size, budget, engine.one_core_each)
 
     def attention(self, sentence: str, translation: str | None = None) -> Attention:
         """Where every head looks as the model gives `translation`, by default its own."""
-        [sentence] = _checked([sentence])
+        [sentence] = checked([sentence])
         if not sentence.strip():
             raise InputError("A blank text has no attention to show. Give a sentence.")
         if translation is None:
             translation = self.alternatives([sentence])[0][0].text
-        [pair] = _checked_pairs([(sentence, translation)])
+        [pair] = self._read([(sentence, translation)])
         attention, truncated = self.engine.attend(pair)
         if notice := self.script_notice(sentence):
             warnings.warn(notice, stacklevel=2)
@@ -110,24 +157,22 @@ class TextTranslator:
         return attention
 
     def script_notice(self, text: str) -> str | None:
-        """A warning, if the text is mostly in a script that the model never learned to read."""
-        known = self.settings.source_scripts
-        if not known or not (script := unknown_script(text, known)):
-            return None
-        names = shipped.installed()
-        readers = [name for name in names if script in shipped.settings_of(name)["source_scripts"]]
-        example = f", such as {readers[0]}" if readers else ""
-        return (
-            f"The text is mostly in the {script} script, but the model was trained on "
-            f"{' and '.join(known)}. Use another model{example}."
-        )
+        """A warning, if the text is in a script that the model never learned to read."""
+        return notices.about_script(text, self.settings)
 
     @property
     def truncation_notice(self) -> str:
-        return (
-            f"Truncated: a sentence is over the limit of {self.settings.max_tokens} tokens, or its "
-            "translation did not end. Use shorter sentences."
-        )
+        return notices.about_truncation(self.settings)
+
+    def _read(self, pairs: Iterable[Pair]) -> list[Pair]:
+        return [(self.settings.as_source(source), target) for source, target in checked_pairs(pairs)]
+
+    def _warn(self, sources: Sequence[str], truncated: Iterable[bool]) -> None:
+        if notice := next(filter(None, map(self.script_notice, sources)), None):
+            warnings.warn(notice, stacklevel=3)
+        for number, is_cut in enumerate(truncated, start=1):
+            if is_cut:
+                warnings.warn(f"Text {number}: {self.truncation_notice}", stacklevel=3)
 
 
 def _different(translations: list[Translation]) -> list[Translation]:
@@ -136,37 +181,6 @@ def _different(translations: list[Translation]) -> list[Translation]:
     for translation in translations:
         best.setdefault(translation.text, translation)
     return list(best.values())
-
-
-def _untensored(texts: Any) -> Any:
-    """A string tensor, as the tensorflow.org tutorial passes, becomes a string or a list."""
-    if not hasattr(texts, "numpy"):
-        return texts
-    values = texts.numpy()
-    if isinstance(values, bytes):
-        return values.decode(errors="surrogateescape")
-    return list(map(_untensored, texts)) if values.ndim else values.item()
-
-
-def _checked(texts: str | Iterable[str]) -> list[str]:
-    texts = _untensored(texts)
-    is_many = isinstance(texts, Iterable) and not isinstance(texts, str | bytes)
-    texts = list(map(_untensored, texts if is_many else [texts]))
-    for number, text in enumerate(texts, start=1):
-        if not isinstance(text, str):
-            raise InputError(f"Text {number} is {type(text).__name__}. Give strings.")
-        try:
-            text.encode()
-        except UnicodeEncodeError:
-            raise InputError(f"Text {number} is not valid Unicode. Check its encoding.") from None
-    return texts
-
-
-def _checked_pairs(pairs: Iterable[Pair]) -> list[Pair]:
-    pairs = list(pairs)
-    check_pairs(pairs)
-    sources, targets = (_checked(pair[side] for pair in pairs) for side in (0, 1))
-    return list(zip(sources, targets, strict=True))
 
 
 def _pair_size(pair: Pair) -> int:

@@ -1,7 +1,24 @@
-"""Parts from after the paper, one in each file. A setting chooses one by name, as norm="rms"."""
+"""Parts from after the paper, one in each file.
 
+A setting chooses some by name, as norm="rms". `swapped` puts any in the place of the paper's.
+"""
+
+from keras_transformer.backend.parts import swapped
 from keras_transformer.variants.gated import GatedFeedForward
+from keras_transformer.variants.no_bias import NO_BIAS
+from keras_transformer.variants.normed_embedding import NormedEmbedding
+from keras_transformer.variants.relative_bias import RelativeBias
 from keras_transformer.variants.rms_norm import RMSNorm
 from keras_transformer.variants.rotary import RotaryPositions
+from keras_transformer.variants.unscaled_attention import UnscaledAttention
 
-__all__ = ["GatedFeedForward", "RMSNorm", "RotaryPositions"]
+__all__ = [
+    "NO_BIAS",
+    "GatedFeedForward",
+    "NormedEmbedding",
+    "RMSNorm",
+    "RelativeBias",
+    "RotaryPositions",
+    "UnscaledAttention",
+    "swapped",
+]

@@ -11,9 +11,9 @@ from keras_transformer.corpus.pairs import Corpus
 from keras_transformer.errors import InputError
 
 
-def read_aligned(source: File, target: File) -> Corpus:
-    source.check_limits()
-    target.check_limits()
+def read_aligned(source: File, target: File, long_lines: bool = False) -> Corpus:
+    source.check_limits(long_lines=long_lines)
+    target.check_limits(long_lines=long_lines)
     sources, targets = Lines(source), Lines(target)
     return Corpus(
         name=f"{source} and {target}",

@@ -37,9 +37,13 @@ _ARCHIVES = {".tar", ".tgz", ".7z", ".rar", ".zip"}
 
 def read_file(file: File, asked: Languages) -> Corpus:
     """Read one file that holds both sides."""
-    reader = READERS.get(file.suffix) or _reader_by_content(file)
+    reader = choose_reader(file)
     file.check_limits(line_based=reader not in (read_xlsx, read_tmx, read_xliff))
     return reader(file, asked)
+
+
+def choose_reader(file: File) -> Reader:
+    return READERS.get(file.suffix) or _reader_by_content(file)
 
 
 def _reader_by_content(file: File) -> Reader:

@@ -2,12 +2,12 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from statistics import mode
 
 from keras_transformer.corpus.files import File
-from keras_transformer.corpus.formats.headings import Row
+from keras_transformer.corpus.formats.headings import HEADER_SEARCH_ROWS, Row
 from keras_transformer.corpus.formats.table import SAMPLE_ROWS, read_table
 from keras_transformer.corpus.languages import Languages
 from keras_transformer.corpus.lines import Lines
@@ -33,6 +33,26 @@ def read_delimited(file: File, asked: Languages) -> Corpus:
     empty = Corpus(str(file), f"CSV, separated by {separator!r}", lines.encoding)
     hint = f"Put double quotes around text that holds {separator!r}"
     return read_table(empty, _csv_rows(lines, separator), asked, hint)
+
+
+def headed_rows(file: File, is_header: Callable[[list[str]], bool]) -> tuple[Corpus, Iterator[Row]]:
+    """An empty corpus, and the rows of a table that has a header and cells of any length.
+
+    A sample of long texts says little about the separator, so the header decides.
+    """
+    lines = Lines(file)
+    sample = list(islice(filter(str.strip, lines), SAMPLE_ROWS))
+    starts = [line[:SAMPLE_CHARACTERS] for line in sample[:HEADER_SEARCH_ROWS]] or [""]
+    fitting = (each for line in starts for each in SEPARATORS if is_header(line.split(each)))
+    separator = next(fitting, max(SEPARATORS, key=starts[0].count))
+    if separator != "\t":
+        empty = Corpus(str(file), f"CSV, separated by {separator!r}", lines.encoding)
+        return empty, _csv_rows(lines, separator)
+    empty = Corpus(str(file), "TSV", lines.encoding)
+    try:  # pandas and spreadsheets quote by CSV's rules, and a file with bare quotes breaks those.
+        return empty, iter(list(_csv_rows(lines, separator)))
+    except InputError:
+        return empty, _tsv_rows(lines, sample)
 
 
 def _separator(file: File, sample: list[str]) -> str:

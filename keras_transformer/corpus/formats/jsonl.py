@@ -14,8 +14,8 @@ from keras_transformer.corpus.lines import Lines
 from keras_transformer.corpus.pairs import Corpus
 from keras_transformer.errors import InputError
 
-_DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
-_SURROGATE = re.compile("[\ud800-\udfff]")
+DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_jsonl(file: File, asked: Languages) -> Corpus:
@@ -36,7 +36,7 @@ def read_jsonl(file: File, asked: Languages) -> Corpus:
 
     def text(number: int, record: dict[str, Any], key: str) -> str:
         value = "" if record.get(key) is None else record[key]
-        if not isinstance(value, str) or _SURROGATE.search(value):
+        if not isinstance(value, str) or SURROGATE.search(value):
             raise InputError(
                 f"{file}, line {number}: {key!r} is not valid text. Make it a string of whole "
                 "characters, or remove the line."
@@ -51,11 +51,18 @@ def read_jsonl(file: File, asked: Languages) -> Corpus:
 
 
 def _records(lines: Lines) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, record in json_lines(lines):
+        nested = record.get("translation")
+        yield number, nested if isinstance(nested, dict) else record
+
+
+def json_lines(lines: Lines) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The object on each line that is not blank, with the line's number."""
     for number, line in enumerate(lines, start=1):
         if not line.strip():
             continue
         try:
-            record = _DECODER.decode(line)
+            record = DECODER.decode(line)
             problem = None if isinstance(record, dict) else "not a JSON object"
         except json.JSONDecodeError as error:
             problem = f"not valid JSON at character {error.pos + 1} ({error.msg})"
@@ -65,5 +72,4 @@ def _records(lines: Lines) -> Iterator[tuple[int, dict[str, Any]]]:
             raise InputError(
                 f"{lines.file}, line {number}: {problem}. Write one whole object on each line."
             )
-        nested = record.get("translation")
-        yield number, nested if isinstance(nested, dict) else record
+        yield number, record

@@ -22,7 +22,11 @@ _CELL_ADDRESS = re.compile(rb""" r=["']([A-Z]{1,3})(\d{1,9})["'][^<>/]*>""")
 
 
 def read_xlsx(file: File, asked: Languages) -> Corpus:
-    """Read the longest visible sheet, which passes over covers and sheets of notes."""
+    return read_table(*sheet_rows(file), asked)
+
+
+def sheet_rows(file: File) -> tuple[Corpus, Iterator[Row]]:
+    """An empty corpus, and the rows of the longest visible sheet: not a cover, nor notes."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     _check_limits(file)
@@ -36,7 +40,7 @@ def read_xlsx(file: File, asked: Languages) -> Corpus:
         ) from None
     others = ", ".join(repr(name) for name in names if name != sheet.name)
     described = f"xlsx, sheet {sheet.name!r}" + (f" (not read: {others})" if others else "")
-    return read_table(Corpus(str(file), described, place_name="row"), _rows(sheet), asked)
+    return Corpus(str(file), described, place_name="row"), _rows(sheet)
 
 
 def _check_limits(file: File) -> None:

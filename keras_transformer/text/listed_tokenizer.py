@@ -1,4 +1,4 @@
-"""The tokenizer of published Marian models: SentencePiece splits, and a list gives the ids."""
+"""The tokenizer of Marian and T5: SentencePiece splits, and a list gives the ids."""
 
 import re
 from collections.abc import Sequence
@@ -7,40 +7,31 @@ from dataclasses import dataclass
 import tensorflow as tf
 
 from keras_transformer.backend.common import Tensor
-from keras_transformer.errors import InputError
+from keras_transformer.text import punctuation
 from keras_transformer.text.tokenizer import Tokenizer
+from keras_transformer.translation.settings import LANGUAGE_TOKEN
 
-_PREFIX = ">>[^<]*<<"  # Such as >>cmn_Hans<<. It tells a model which language to write.
+_UNUSED = r"<extra_id_\d+>|<unused_\d+>|<mask>"  # For pre-training, or to round a table up.
 
 
 @dataclass(frozen=True)
-class MarianVocabulary:
+class Vocabulary:
     tokens: Sequence[str]  # In the order of their ids.
     pad_id: int
     start_id: int
     end_id: int
-    prefix: str = ""  # Goes before every source that does not begin with one.
+    prefix: str = ""  # A language token, for every source that does not begin with one.
+    close_up: bool = False  # These two are in punctuation.py.
+    widen: bool = False
+    byte_level: bool = False  # See byte_level_tokenizer.py.
 
 
-def choose_prefix(tokens: Sequence[str], asked: str | None, model: str) -> str:
-    """The token for the language that was asked for, with or without its brackets."""
-    choices = sorted(token[2:-2] for token in tokens if re.fullmatch(_PREFIX, token))
-    if asked is None and len(choices) < 2:
-        return ""
-    if asked and (language := asked.strip("<> ")) in choices:
-        return f">>{language}<<"
-    if not choices:
-        raise InputError(f"{model} writes one language, and takes no prefix. Leave it out.")
-    problem = "writes several languages" if asked is None else f"has no prefix {asked!r}"
-    raise InputError(f"{model} {problem}. Choose one with --prefix: {', '.join(choices)}.")
-
-
-class MarianTokenizer(Tokenizer):
+class ListedTokenizer(Tokenizer):
     """Unlike our own, it can lose text: a piece that is not in the list becomes <unk>."""
 
     _split_into = tf.string
 
-    def __init__(self, proto: bytes, vocabulary: MarianVocabulary) -> None:
+    def __init__(self, proto: bytes, vocabulary: Vocabulary) -> None:
         super().__init__(proto)
         self.vocabulary, tokens = vocabulary, vocabulary.tokens
         self.vocab_size = len(tokens)
@@ -52,18 +43,24 @@ class MarianTokenizer(Tokenizer):
         self._pieces = tf.constant(tokens)
         pairs = tf.lookup.KeyValueTensorInitializer(self._pieces, tf.range(len(tokens)))
         self._ids = tf.lookup.StaticHashTable(pairs, unknown_id)
-        controls = [n for n, token in enumerate(tokens) if re.search(r"[\x00-\x1f\x7f]", token)]
-        self.banned_ids = (self.pad_id, *controls)
+        unfit = re.compile(rf"[\x00-\x1f\x7f]|^(?:{_UNUSED})$")
+        self.banned_ids = (self.pad_id, *(n for n, t in enumerate(tokens) if unfit.search(t)))
+        spelled = set("".join(token for token in tokens if not unfit.search(token)))
+        self.letters = "".join(sorted(filter(str.isalpha, spelled)))
+        self._has_language_tokens = any(map(LANGUAGE_TOKEN.fullmatch, tokens))
 
     def encode(self, texts: Tensor) -> tf.RaggedTensor:
         return self._look_up(self._graph.tokenize(texts))
 
     def encode_source(self, texts: Tensor) -> tf.RaggedTensor:
         """The SentencePiece model does its own tidying."""
-        has_own = tf.strings.regex_full_match(texts, f"(?s){_PREFIX}.*")
-        own = tf.strings.regex_replace(texts, f"(?s)^({_PREFIX}).*", r"\1")
+        if not self._has_language_tokens:
+            return self.encode(texts)
+        token = LANGUAGE_TOKEN.pattern
+        has_own = tf.strings.regex_full_match(texts, f"(?s){token}.*")
+        own = tf.strings.regex_replace(texts, f"(?s)^({token}).*", r"\1")
         prefixes = tf.where(has_own, own, self.vocabulary.prefix)
-        pieces = self._graph.tokenize(tf.strings.regex_replace(texts, f"^{_PREFIX}", ""))
+        pieces = self._graph.tokenize(tf.strings.regex_replace(texts, f"^{token}", ""))
         wanted = (prefixes != "") & (pieces.row_lengths() > 0)  # A blank stays blank.
         first = tf.RaggedTensor.from_row_lengths(
             tf.gather(prefixes, tf.where(wanted)[:, 0]), tf.cast(wanted, tf.int64), validate=False
@@ -74,8 +71,12 @@ class MarianTokenizer(Tokenizer):
         ids = tf.ragged.constant(ids, tf.int32, ragged_rank=1) if isinstance(ids, list) else ids
         ids = ids.to_tensor(self.pad_id) if isinstance(ids, tf.RaggedTensor) else ids
         is_mark = tf.reduce_any(tf.cast(ids, tf.int32)[..., None] == self._marks, axis=-1)
-        texts = tf.strings.reduce_join(tf.where(is_mark, "", self.pieces(ids)), axis=1)
-        return tf.strings.strip(tf.strings.regex_replace(texts, "▁", " "))
+        texts = self._spell(tf.strings.reduce_join(tf.where(is_mark, "", self.pieces(ids)), axis=1))
+        texts = punctuation.close_up(texts) if self.vocabulary.close_up else texts
+        return punctuation.widen(texts) if self.vocabulary.widen else texts
+
+    def _spell(self, joined: Tensor) -> Tensor:
+        return tf.strings.strip(tf.strings.regex_replace(joined, "▁", " "))
 
     def _look_up(self, pieces: tf.RaggedTensor) -> tf.RaggedTensor:
         return pieces.with_flat_values(self._ids.lookup(pieces.flat_values))

@@ -1,0 +1,38 @@
+"""What a user is told when a model cannot do justice to a text."""
+
+import unicodedata
+
+from keras_transformer import shipped
+from keras_transformer.corpus.scripts import unknown_script, usual_scripts
+from keras_transformer.translation.settings import Settings
+
+
+def about_script(text: str, settings: Settings) -> str | None:
+    known = settings.source_scripts
+    if known and (script := unknown_script(text, known)):
+        names = shipped.installed() if settings.task in ("translate", None) else []
+        readers = [name for name in names if script in shipped.settings_of(name)["source_scripts"]]
+        example = f", such as {readers[0]}" if readers else ""
+        return (
+            f"The text is mostly in the {script} script, but the model was trained on "
+            f"{' and '.join(known)}. Use another model{example}."
+        )
+    letters = set(unicodedata.normalize("NFKC", text)) if settings.letters else ()
+    if lost := usual_scripts(letter for letter in sorted(letters) if letter not in settings.letters):
+        return (
+            f"The text has letters of the {lost[0]} script that the model's vocabulary lacks. It "
+            "cannot read them, so check the result."
+        )
+    return None
+
+
+def about_truncation(settings: Settings) -> str:
+    if settings.task in ("translate", None):
+        return (
+            f"Truncated: a sentence is over the limit of {settings.max_tokens} tokens, or its "
+            "translation did not end. Use shorter sentences."
+        )
+    return (
+        f"Truncated: the model stopped at a limit. It reads {settings.max_tokens:,} tokens at "
+        f"once, and writes at most {settings.max_output_tokens or settings.max_tokens:,}."
+    )

@@ -1,0 +1,50 @@
+"""The tasks, as data. Training, evaluating and serving look a task up here, and never fork by it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from keras_transformer.corpus.questions import split_question
+from keras_transformer.translation import answering, summarizing
+from keras_transformer.translation.windows import Window, Work
+
+
+@dataclass(frozen=True)
+class Task:
+    doing: str
+    work: Callable[[Sequence[str], Window], Work[Any]]  # Each result has `text` and `truncated`.
+    metrics: Mapping[str, str]  # From its key to its name. Validation goes by the first.
+    search: Mapping[str, Any]  # The settings of a model that learns the task anew.
+    validation_pairs: int  # Longer texts take longer to judge.
+    part_to_learn: Callable[[str, str, Window], str] | None = None  # Or long pairs are dropped.
+
+
+def _translating(sentences: Sequence[str], window: Window) -> Work[Any]:
+    return (yield list(sentences))
+
+
+def _answering(sources: Sequence[str], window: Window) -> Work[Any]:
+    return answering.answering([split_question(source) for source in sources], window)
+
+
+_ANY_LENGTH = {"length_ratio": 512.0}  # An output's length does not follow from its source's.
+TASKS = {
+    "translate": Task("Translating", _translating, {"bleu": "BLEU", "chrf": "chrF"}, {}, 1000),
+    "summarize": Task(
+        "Summarising",
+        summarizing.summarizing,
+        {"rouge1": "ROUGE-1", "rouge2": "ROUGE-2", "rougeL": "ROUGE-L", "rougeLsum": "ROUGE-Lsum"},
+        {**_ANY_LENGTH, "no_repeat_ngram": 3, "max_output_tokens": 200},
+        100,
+        summarizing.part_to_learn,
+    ),
+    "answer": Task(
+        "Answering",
+        _answering,
+        {"f1": "F1", "exact_match": "Exact match"},
+        # With no length penalty, a score is a log-probability, and windows can be compared.
+        {**_ANY_LENGTH, "beam": 1, "length_penalty": 0.0, "max_output_tokens": 64},
+        300,
+        answering.part_to_learn,
+    ),
+}

@@ -88,8 +88,8 @@ def __getattr__(name: str) -> Any:
             module = importlib.import_module(f"{__name__}.{home}")
             if home in ("layers", "models"):
                 # A saved model names its parts, optimiser and loss too, so Keras must know those.
-                importlib.import_module(f"{__name__}.variants")
-                importlib.import_module(f"{__name__}.training")
+                for other in ("variants", "pretrained.families", "training"):
+                    importlib.import_module(f"{__name__}.{other}")
             return module if name == home else getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

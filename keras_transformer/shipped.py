@@ -41,6 +41,13 @@ def settings_of(name: str) -> dict[str, Any]:
     return json.loads(path.read_bytes())["translator"]
 
 
+def is_published(place: Path | str) -> bool:
+    """Whether what `locate` found is someone's checkpoint. CTranslate2 has a config.json too."""
+    if isinstance(place, str):
+        return True
+    return (place / "config.json").is_file() and not (place / "model.bin").is_file()
+
+
 def locate(model: str | os.PathLike) -> Path | str:
     """A MODEL's folder, or its name if it is on the hub.
 

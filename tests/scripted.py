@@ -46,6 +46,9 @@ class Shouter(TextTranslator):
             for s, t in pairs
         ]
 
+    def count_tokens(self, sources):
+        return [len(source.split()) for source in sources]
+
     def attend(self, pair):
         source, target = ([*text.split(), "</s>"] for text in pair)
         s, t = len(source), len(target)

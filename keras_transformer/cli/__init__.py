@@ -18,12 +18,16 @@ from keras_transformer.cli.evaluate import evaluate, score
 from keras_transformer.cli.export import export
 from keras_transformer.cli.models import models
 from keras_transformer.cli.serve import serve
+from keras_transformer.cli.summarize import answer, summarize
 from keras_transformer.cli.train import train
 from keras_transformer.cli.translate import translate
 from keras_transformer.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (translate, models, demo, corpus, train, evaluate, score, export, attention, serve):
+for command in (
+    *(translate, summarize, answer, models, demo, corpus),
+    *(train, evaluate, score, export, attention, serve),
+):
     app.command()(command)
 
 

@@ -6,8 +6,14 @@ from typing import Annotated
 
 import typer
 
-import keras_transformer as kt
-from keras_transformer.cli.options import ModelOrDefault, Prefix, chosen
+from keras_transformer.cli.options import (
+    Into,
+    ModelOrDefault,
+    Prefix,
+    TaskIfSeveral,
+    chosen,
+    opened,
+)
 from keras_transformer.errors import InputError
 
 
@@ -20,6 +26,8 @@ def attention(
         ),
     ],
     model: ModelOrDefault = None,
+    target_lang: Into = None,
+    task: TaskIfSeveral = None,
     prefix: Prefix = None,
 ) -> None:
     """Translate a sentence, and draw where the model looked."""
@@ -27,8 +35,7 @@ def attention(
         raise InputError(f"Cannot tell what to write to {out}. End --out in .html, .png or .svg.")
     if not text.strip():
         raise InputError("TEXT is blank. Give a sentence.")
-    place = chosen(model)
-    translator = kt.load(place, prefix=prefix)
+    translator = opened(chosen(model), prefix, task, target_lang)
     translation = translator.alternatives([text])[0][0].text
     translator.attention(text, translation).save(out.expanduser())
     print(translation)

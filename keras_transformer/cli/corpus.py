@@ -20,6 +20,14 @@ CorpusFiles = Annotated[
         "or a data set: multi30k, multi30k-tok, tatoeba-de or tatoeba-zh.",
     ),
 ]
+Task = Annotated[
+    str,
+    typer.Option(
+        help="translate, summarize or answer. The last two also read SQuAD's JSON, and find "
+        "columns by their usual names.",
+        rich_help_panel=_PANEL,
+    ),
+]
 SourceLang = Annotated[
     str | None,
     typer.Option(help="The language or column to translate from.", rich_help_panel=_PANEL),
@@ -50,6 +58,7 @@ def corpus(
     simplify: Annotated[
         bool, typer.Option("--simplify", help="Convert Traditional Chinese to Simplified.")
     ] = False,
+    task: Task = "translate",
     source_lang: SourceLang = None,
     target_lang: TargetLang = None,
     reverse: Reverse = False,
@@ -64,6 +73,7 @@ def corpus(
         reverse=reverse,
         encoding=encoding,
         split=split,
+        task=task,
         max_unpacked_mb=max_unpacked_mb,
     )
     if simplify and not pairs.simplified:

@@ -2,8 +2,7 @@
 
 import json
 import sys
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,11 +14,14 @@ from keras_transformer.cli.corpus import (
     Reverse,
     SourceLang,
     TargetLang,
+    Task,
 )
-from keras_transformer.cli.options import Beam, Json, Model, Prefix, chosen
+from keras_transformer.cli.options import Beam, Json, Model, Prefix, chosen, opened
 from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus
 from keras_transformer.corpus.report import printable
+from keras_transformer.shipped import is_published
 from keras_transformer.startup import one_batch_on_each_core
+from keras_transformer.translation.tasks import TASKS
 
 if TYPE_CHECKING:
     from keras_transformer.translation.text_translator import TextTranslator
@@ -31,6 +33,10 @@ def evaluate(
     context: typer.Context,
     files: CorpusFiles,
     model: Model,
+    baseline: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help="Score this too, and test the difference."),
+    ] = None,
     prefix: Prefix = None,
     tokenize: Annotated[
         str | None,
@@ -44,27 +50,42 @@ def evaluate(
     ] = False,
     as_json: Json = False,
     split: Split = "test",
+    task: Task = "translate",
     source_lang: SourceLang = None,
     target_lang: TargetLang = None,
     reverse: Reverse = False,
     encoding: Encoding = None,
     max_unpacked_mb: MaxUnpackedMb = MAX_UNPACKED_MB,
 ) -> None:
-    """Translate a corpus's sources, and score the result with BLEU and chrF."""
-    pairs, translator = _open(context)
-    print(f"Translating {len(pairs):,} sentences...", file=sys.stderr)
-    scores = kt.evaluate(translator, pairs, beam=beam, tokenize=tokenize, confidence=confidence)
+    """Score a model on a corpus: BLEU and chrF, ROUGE, or F1 and exact match."""
+    pairs, translator, *others = _open(context, model, *filter(None, [baseline]))
+    print(f"{TASKS[task].doing} {len(pairs):,} texts...", file=sys.stderr)
+    scores = kt.evaluate(
+        translator,
+        pairs,
+        beam=beam,
+        tokenize=tokenize,
+        confidence=confidence,
+        baseline=others[0] if others else None,
+    )
     if scores.truncated:
         notice = translator.truncation_notice
         print(f"Warning: {scores.truncated:,} of the pairs: {notice}", file=sys.stderr)
+    found = vars(scores)
     if as_json:
-        print(json.dumps(asdict(scores)))
-    else:
-        for name, value, margin, signature in (
-            ("BLEU", scores.bleu, scores.bleu_margin, scores.bleu_signature),
-            ("chrF", scores.chrf, scores.chrf_margin, scores.chrf_signature),
-        ):
-            print(f"{name} {value:.2f}{f' ± {margin:.2f}' if margin else ''}  {signature}")
+        print(json.dumps(found))
+        return
+    for key, name in TASKS[task].metrics.items():
+        margin = f" ± {found[f'{key}_margin']:.2f}" if found[f"{key}_margin"] else ""
+        print(f"{name} {found[key]:.2f}{margin}  {found[f'{key}_signature']}")
+        if baseline:
+            before = found[f"{key}_baseline"]
+            print(f"  baseline {before:.2f}, difference {found[key] - before:+.2f}: ", end="")
+            print(verdict(found[f"{key}_p_value"]))
+
+
+def verdict(p_value: float) -> str:
+    return f"{'significant' if p_value < 0.05 else 'not significant'} (p = {p_value:.3f})"
 
 
 def score(
@@ -74,6 +95,7 @@ def score(
     prefix: Prefix = None,
     as_json: Json = False,
     split: Split = "train",
+    task: Task = "translate",
     source_lang: SourceLang = None,
     target_lang: TargetLang = None,
     reverse: Reverse = False,
@@ -84,7 +106,7 @@ def score(
 
     The columns: log-probability per token, its total, the line or unit, the source, the target.
     """
-    pairs, translator = _open(context)
+    pairs, translator = _open(context, model)
     for start in range(0, len(pairs), 5000):
         for index, found in enumerate(translator.log_probs(pairs[start : start + 5000]), start):
             source, target = pairs[index]
@@ -110,14 +132,25 @@ def _cell(text: str) -> str:
     return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text
 
 
-def _open(context: typer.Context) -> tuple[Corpus, "TextTranslator"]:
+def _open(context: typer.Context, *models: str) -> tuple[Any, ...]:
+    """The corpus, and each model as set for it. --prefix is for those that can take one."""
+    given, places = context.params, [chosen(model) for model in models]
     names = ("split", "source_lang", "target_lang", "reverse", "encoding", "max_unpacked_mb")
-    place = chosen(context.params["model"])
-    pairs = read_corpus(*context.params["files"], **{name: context.params[name] for name in names})
+    pairs = read_corpus(*given["files"], **{name: given[name] for name in (*names, "task")})
     one_batch_on_each_core()
-    translator = kt.load(place, prefix=context.params["prefix"])
-    warn_if_unsuited(translator, pairs)
-    return pairs, translator
+    takers = [place for place in places if is_published(place)] or places
+    translators = []
+    for place in places:
+        translator = opened(place, given["prefix"] if place in takers else None)
+        if given["target_lang"] and not given["prefix"] and _has_choice(translator, pairs):
+            translator = translator.for_task(pairs.task, pairs.target_lang)
+        translators.append(translator.for_corpus(pairs.task, pairs.target_lang))
+    warn_if_unsuited(translators[0], pairs)
+    return pairs, *translators
+
+
+def _has_choice(translator: "TextTranslator", pairs: Corpus) -> bool:
+    return len(translator.settings.choices(pairs.task)) > 1
 
 
 def warn_if_unsuited(translator: "TextTranslator", pairs: Corpus) -> None:

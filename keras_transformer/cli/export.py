@@ -1,12 +1,13 @@
 """The `export` command."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import keras_transformer as kt
-from keras_transformer.cli.options import MODEL_HELP, Prefix, chosen
+from keras_transformer.cli.options import MODEL_HELP, Into, Prefix, TaskIfSeveral, chosen, opened
 
 
 def export(
@@ -16,8 +17,16 @@ def export(
     quantization: Annotated[
         str, typer.Option(help="float32 or, for ctranslate2, int8.")
     ] = "float32",
+    target_lang: Into = None,
+    task: TaskIfSeveral = None,
     prefix: Prefix = None,
 ) -> None:
     """Write a model as a SavedModel that turns text into text, or for CTranslate2."""
-    place = chosen(model)
-    print(kt.export(kt.load(place, prefix=prefix), out, format, quantization))
+    translator = opened(chosen(model), prefix, task, target_lang)
+    print(kt.export(translator, out, format, quantization))
+    if translator.settings.task is None:
+        print(
+            "Other programs must put a prefix before each text for this export, such as "
+            f"{translator.settings.tasks[0]['prefix']!r}. --target-lang or --task builds one in.",
+            file=sys.stderr,
+        )

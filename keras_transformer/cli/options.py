@@ -2,30 +2,56 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from keras_transformer import shipped
+from keras_transformer.startup import import_tensorflow
+
+if TYPE_CHECKING:
+    from keras_transformer.decoding.translator import Translator
+    from keras_transformer.saving.saved_model import LoadedTranslator
 
 MODEL_HELP = (
-    "A name that `models` lists, a run folder, an export, or a Marian checkpoint: its folder or "
-    "hf:OWNER/NAME."
+    "A name that `models` lists, a run folder, an export, or a checkpoint of T5, FLAN-T5, BART or "
+    "Marian: its folder or hf:OWNER/NAME."
 )
 Model = Annotated[str, typer.Option(metavar="MODEL", show_default=False, help=MODEL_HELP)]
 ModelOrDefault = Annotated[
     str | None, typer.Option(metavar="MODEL", help=f"{MODEL_HELP} By default {shipped.DEFAULT}.")
 ]
+Into = Annotated[
+    str | None,
+    typer.Option(metavar="LANG", help="For a model that writes several languages, such as de."),
+]
+TaskIfSeveral = Annotated[
+    str | None,
+    typer.Option(help="For a model that does several: translate, summarize or answer."),
+]
 Prefix = Annotated[
     str | None,
     typer.Option(
-        metavar="LANGUAGE", help="For a Marian checkpoint that writes several, such as cmn_Hans."
+        help="For a published checkpoint: your own words before each source, or Marian's language "
+        "token, such as cmn_Hans."
     ),
 ]
 Beam = Annotated[
-    int | None, typer.Option(help="How many hypotheses to keep; 1 is greedy. By default 4.")
+    int | None,
+    typer.Option(help="How many hypotheses to keep; 1 is greedy. By default the model's own."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def opened(
+    place: Path | str, prefix: str | None, task: str | None = None, target_lang: str | None = None
+) -> "Translator | LoadedTranslator":
+    if shipped.is_published(place):
+        print(f"Loading {place}...", file=sys.stderr)
+    import_tensorflow()
+    from keras_transformer.saving.finding import load_for
+
+    return load_for(task, place, prefix, target_lang)
 
 
 def chosen(model: str | None) -> Path | str:

@@ -2,15 +2,16 @@
 
 import logging
 import re
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from keras_transformer.cli.options import ModelOrDefault, Prefix, chosen
+from keras_transformer.cli.options import Into, ModelOrDefault, Prefix, chosen, opened
 from keras_transformer.errors import InputError
 from keras_transformer.serving.listening import is_loopback, listen
-from keras_transformer.startup import import_tensorflow
+from keras_transformer.shipped import is_published
 
 if TYPE_CHECKING:
     from keras_transformer.translation.text_translator import TextTranslator
@@ -18,12 +19,13 @@ if TYPE_CHECKING:
 
 def serve(
     model: ModelOrDefault = None,
+    target_lang: Into = None,
     prefix: Prefix = None,
     name: Annotated[str, typer.Option(help="The NAME in /v1/models/NAME.")] = "translator",
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8501,
 ) -> None:
-    """Serve a model over HTTP: TensorFlow Serving's REST API, /translate, and a page."""
+    """Serve a model over HTTP: TensorFlow Serving's REST API, a route for each task, and a page."""
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise InputError(
             f"The name {name!r} does not suit a URL. Use letters, digits, '_', '.' and '-'."
@@ -37,20 +39,25 @@ def serve(
                 "model. Put a proxy that checks callers in front of it.",
                 host,
             )
-        import_tensorflow()
-        from keras_transformer.saving.finding import find_folder
         from keras_transformer.serving.server import run
         from keras_transformer.serving.watcher import VersionWatcher
 
-        run(name, VersionWatcher(find_folder(place, prefix), load_to_serve), listener)
+        if is_published(place):  # It has no versions to follow.
+            versions = VersionWatcher(None, lambda _: load_to_serve(place, prefix, target_lang))
+        else:
+            load = partial(load_to_serve, prefix=prefix, target_lang=target_lang)
+            versions = VersionWatcher(Path(place), load)
+        run(name, versions, listener)
 
 
-def load_to_serve(folder: Path) -> tuple["TextTranslator", dict[str, Any]]:
-    from keras_transformer.saving import load
+def load_to_serve(
+    place: Path | str, prefix: str | None = None, target_lang: str | None = None
+) -> tuple["TextTranslator", dict[str, Any]]:
+    translator = opened(place, prefix, None, target_lang)
     from keras_transformer.saving.signatures import describe_signatures
     from keras_transformer.serving.watcher import warmed
 
-    return warmed(load(folder)), describe_signatures(folder)
+    return warmed(translator), describe_signatures(Path(place))
 
 
 def _start_log() -> logging.Logger:

@@ -1,5 +1,6 @@
 """The `train` command."""
 
+import gc
 import shlex
 import shutil
 import sys
@@ -18,13 +19,16 @@ from keras_transformer.cli.corpus import (
     Reverse,
     SourceLang,
     TargetLang,
+    Task,
 )
-from keras_transformer.cli.evaluate import warn_if_unsuited
-from keras_transformer.cli.options import Prefix
-from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus
+from keras_transformer.cli.evaluate import verdict, warn_if_unsuited
+from keras_transformer.cli.options import Prefix, opened
+from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus, split_question
 from keras_transformer.corpus.report import printable
 from keras_transformer.errors import InputError
+from keras_transformer.shipped import locate
 from keras_transformer.startup import import_tensorflow
+from keras_transformer.translation.tasks import TASKS
 
 if TYPE_CHECKING:
     from keras_transformer.training.data import Data
@@ -50,6 +54,10 @@ def train(
         typer.Option(metavar="FILE", help=f"Validation pairs; else some are held out. {_TWICE}"),
     ] = None,
     init: Annotated[str | None, typer.Option(metavar="MODEL", help="Fine-tune this model.")] = None,
+    lora: Annotated[
+        int | None,
+        typer.Option(metavar="RANK", help="With --init, train only low-rank adapters, such as 8."),
+    ] = None,
     prefix: Prefix = None,
     also_score: Annotated[
         list[str] | None,
@@ -104,17 +112,19 @@ def train(
         float, typer.Option(metavar="SECONDS", min=1, help="With TF_CONFIG, wait so long for all.")
     ] = 120,
     seed: Annotated[int, _recipe("For the weights, the order of pairs and dropout.")] = 0,
+    task: Task = "translate",
     source_lang: SourceLang = None,
     target_lang: TargetLang = None,
     reverse: Reverse = False,
     encoding: Encoding = None,
     max_unpacked_mb: MaxUnpackedMb = MAX_UNPACKED_MB,
 ) -> None:
-    """Train a translator and export it. Run the same command again to resume."""
+    """Train a model and export it. Run the same command again to resume."""
     if prefix and not init:
-        raise InputError("--prefix is for a Marian checkpoint. Name one with --init.")
+        raise InputError("--prefix is for a published checkpoint. Name one with --init.")
     read = partial(
         read_corpus,
+        task=task,
         source_lang=source_lang,
         target_lang=target_lang,
         reverse=reverse,
@@ -143,50 +153,64 @@ def train(
     request = make_request(options, corpus, corpus, valid_corpus or ())
     with Cluster(request, worker_timeout) as cluster:
         strategy = choose_strategy(cluster)
-        parent = kt.load(init, prefix=prefix) if init else None
-        if parent:
-            warn_if_unsuited(parent, corpus)
-            for flag, is_new in (
-                ("--simplify", simplify and not parent.settings.simplified),
-                ("--fold", fold and not parent.tokenizer.folds),
-            ):
-                if is_new:
-                    raise InputError(
-                        f"--init keeps the tokenizer of {init}, which was made without {flag}. "
-                        f"Leave out {flag}, or train a new model with it."
-                    )
+        parent = _parent(init, prefix, corpus, simplify, fold) if init else None
         data = prepare(corpus, valid_corpus, parent.settings.simplified if parent else simplify)
-        exported = Run(data, out, options, cluster, strategy, parent).train(
-            checkpoint_every, on_row
-        )
-        if exported:
-            _report(exported, data, parent, other_corpus)
-            suggest_translating(out, (data.valid or data.train)[0][0])
+        run = Run(data, out, options, cluster, strategy, parent)
+        del parent  # The run lets go of it too, for it may be large.
+        if exported := run.train(checkpoint_every, on_row):
+            gc.collect()
+            _report(exported, data, kt.load(init, prefix) if init else None, other_corpus)
+            suggest_translating(out, (data.valid or data.train)[0][0], task)
+
+
+def _parent(init: str, prefix: str | None, corpus: Corpus, simplify: bool, fold: bool) -> Any:
+    parent = opened(locate(init), prefix)
+    warn_if_unsuited(parent, corpus)
+    for flag, is_new in (
+        ("--simplify", simplify and not parent.settings.simplified),
+        ("--fold", fold and not parent.tokenizer.folds),
+    ):
+        if is_new:
+            raise InputError(
+                f"--init keeps the tokenizer of {init}, which was made without {flag}. "
+                f"Leave out {flag}, or train a new model with it."
+            )
+    return parent
 
 
 def _report(
     exported: Path, data: "Data", parent: "TextTranslator | None", other: Corpus | None
 ) -> None:
-    translator = kt.load(exported)
+    translator, task = kt.load(exported), data.corpus.task
     print(f"\nExported to {exported}")
+    (key, metric), *_ = TASKS[task].metrics.items()
+    if parent and not parent.settings.choices(task):
+        parent = None
     for name, pairs in (("Validation", data.valid), (other and other.name, other)):
         if pairs:
-            before = f"{kt.evaluate(parent, pairs).bleu:.1f} before, " if parent else ""
-            after = f"{kt.evaluate(translator, pairs).bleu:.1f}{' after' if parent else ''}"
-            print(f"{name} BLEU, beam {translator.settings.beam}: {before}{after}")
+            found = vars(kt.evaluate(translator, pairs, baseline=parent))
+            scores = f"{found[key]:.1f}"
+            if parent:
+                before, p_value = found[f"{key}_baseline"], found[f"{key}_p_value"]
+                scores = f"{before:.1f} before, {scores} after: {verdict(p_value)}"
+            print(f"{name} {metric}, beam {translator.settings.beam}: {scores}")
     print("\nValidation samples:" if data.valid else "\nSamples, from the training pairs:")
     pairs = data.valid or data.train
     samples = pairs[:: -(-len(pairs) // 3)]
-    found = translator.alternatives(source for source, _ in samples)
-    for (source, target), (best,) in zip(samples, found, strict=True):
-        for label, text in (("source", source), ("reference", target), ("model", best.text)):
-            print(f"  {label:<10}{printable(text)}")
+    outputs = translator.do(TASKS[task].work([source for source, _ in samples], translator.window))
+    for (source, target), output in zip(samples, outputs, strict=True):
+        for label, text in (("source", source), ("reference", target), ("model", output.text)):
+            print(f"  {label:<10}{printable(text[:300])}{'...' * (len(text) > 300)}")
         print()
 
 
-def suggest_translating(run: Path, text: str) -> None:
-    dashes = ["--"] if text.startswith("-") else []
-    words = [*_program(), "translate", "--model", str(run), *dashes, printable(text)]
+def suggest_translating(run: Path, text: str, task: str = "translate") -> None:
+    text = printable(split_question(text)[0] if task == "answer" else text)
+    words = [*_program(), task, "--model", str(run)]
+    if task != "translate":
+        words += ["--file", "your-text.txt"]
+    if task != "summarize":
+        words += ["--", text] if text.startswith("-") else [text]
     print(f"Next:\n  {shlex.join(words)}")
 
 

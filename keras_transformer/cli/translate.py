@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-import keras_transformer as kt
 from keras_transformer.cli.lines import batches_of_lines
-from keras_transformer.cli.options import Beam, Json, ModelOrDefault, Prefix, chosen
+from keras_transformer.cli.options import Beam, Into, Json, ModelOrDefault, Prefix, chosen, opened
 from keras_transformer.startup import one_batch_on_each_core
 
 if TYPE_CHECKING:
@@ -22,6 +21,7 @@ def translate(
         typer.Argument(metavar="[TEXT]...", help="Without any, each line of standard input."),
     ] = None,
     model: ModelOrDefault = None,
+    target_lang: Into = None,
     prefix: Prefix = None,
     beam: Beam = None,
     n_best: Annotated[
@@ -36,7 +36,7 @@ def translate(
     batches = [texts] if texts else batches_of_lines(encoding)
     if not texts and not sys.stdin.isatty():
         one_batch_on_each_core()
-    translator = kt.load(location, prefix=prefix)
+    translator = opened(location, prefix, "translate", target_lang)
     from keras_transformer.translation.placeholders import missing_placeholders
 
     _results(translator, [], beam, n_best)  # A bad option or model shows before any typing.

@@ -2,9 +2,31 @@
 
 import io
 from collections.abc import Iterator
+from pathlib import Path
 
 from keras_transformer.corpus.files import File
 from keras_transformer.errors import InputError
+
+
+def read_text(path: Path, encoding: str | None, most_bytes: int) -> str:
+    """A whole text file, with its line ends as they are."""
+    check_encoding(encoding)
+    if not path.is_file():
+        problem = "is not a file" if path.exists() else "does not exist"
+        raise InputError(f"{path} {problem}. Check the name and the folder.")
+    file = File(path, None, encoding)
+    if len(file.read(most_bytes + 1)) > most_bytes:
+        raise InputError(f"{path} is larger than {most_bytes / 1e6:g} MB. Give it in parts.")
+    return "".join(Lines(file))
+
+
+def check_encoding(encoding: str | None) -> None:
+    try:
+        "a".encode(encoding or "utf-8")
+    except (LookupError, UnicodeError):
+        raise InputError(
+            f"There is no encoding {encoding!r}. Try utf-8, utf-16, gb18030, big5 or cp1252."
+        ) from None
 
 
 class Lines:

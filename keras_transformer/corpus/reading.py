@@ -12,6 +12,7 @@ from keras_transformer.corpus.formats.aligned import language_in_name, read_alig
 from keras_transformer.corpus.formats.choosing import READERS, read_file
 from keras_transformer.corpus.formats.examples import likely_task, read_examples
 from keras_transformer.corpus.languages import FLAGS, Languages, closeness, runs_backwards
+from keras_transformer.corpus.lines import check_encoding
 from keras_transformer.corpus.pairs import Corpus, check_task
 from keras_transformer.corpus.report import printable
 from keras_transformer.errors import InputError
@@ -61,12 +62,7 @@ def _check_arguments(count: int, encoding: str | None, split: str) -> None:
         )
     if split not in SPLITS:
         raise InputError(f"There is no split {split!r}. Choose from: {', '.join(SPLITS)}.")
-    try:
-        "a".encode(encoding or "utf-8")
-    except (LookupError, UnicodeError):
-        raise InputError(
-            f"There is no encoding {encoding!r}. Try utf-8, utf-16, gb18030, big5 or cp1252."
-        ) from None
+    check_encoding(encoding)
 
 
 def _check_for_task(task: str, reverse: bool, dataset: str | None) -> None:

@@ -72,6 +72,7 @@ class Translator(tf.Module, TextTranslator):
     def with_settings(self, settings: Settings) -> Self:
         other = type(self)(self.model, self.tokenizer, self.target_tokenizer, **asdict(settings))
         other._untracked.provenance, other.origin = self.provenance, self.origin
+        other._untracked.first = self  # Its traced functions are shared, and hold it only weakly.
         other.search_by, other.attend, other.score = self.search_by, self.attend, self.score
         return other
 

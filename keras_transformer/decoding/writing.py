@@ -38,7 +38,10 @@ def write_ids(
 ) -> tuple[Tensor, Tensor]:
     """Run the encoder once, then the decoder one token at a time. Gives ids and scores."""
     grow, size = room is None, marks.vocab_size
-    always = [never(marks.banned_ids, size), at_least(rules["min_output_tokens"], marks.end_id, size)]
+    always = [
+        never(marks.banned_ids, size),
+        at_least(rules["min_output_tokens"], marks.end_id, size),
+    ]
     largest = max(each["no_repeat_ngram"] for each in (settings.as_task(), *settings.tasks))
     unrepeated = [no_repeats(rules["no_repeat_ngram"], size, largest)]
 

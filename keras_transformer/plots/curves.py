@@ -1,4 +1,4 @@
-"""Learning curves: loss and BLEU against the training step."""
+"""Learning curves: loss and the validation score against the training step."""
 
 from __future__ import annotations
 
@@ -14,14 +14,21 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 History = Sequence[Mapping[str, Any]]
+METRICS = {"valid_bleu": "BLEU", "valid_rouge1": "ROUGE-1", "valid_f1": "F1"}  # One for each task.
+
+
+def metric_of(history: History) -> str | None:
+    """The key of its validation scores, if it has any."""
+    return next((key for row in history for key in METRICS if row.get(key) is not None), None)
 
 
 def plot_curves(
     history: History, *, axes: Axes | Sequence[Axes] | np.ndarray | None = None
 ) -> Figure:
-    """Draw the losses and, in a second panel if the history has any, the BLEU scores.
+    """Draw the losses and, in a second panel if the history has any, the validation scores.
 
-    Each row has "step" and "loss". A row that was validated adds "valid_loss" and "valid_bleu".
+    Each row has "step" and "loss". A row that was validated adds "valid_loss" and "valid_bleu",
+    "valid_rouge1" or "valid_f1".
     Label smoothing keeps the training loss high, so the validation loss may well lie below it.
     """
     if not history:
@@ -30,16 +37,17 @@ def plot_curves(
         if not isinstance(row, Mapping) or "step" not in row or "loss" not in row:
             raise InputError(f'The history holds {row!r}. Give dicts with "step" and "loss".')
 
-    count = 2 if any(row.get("valid_bleu") is not None for row in history) else 1
+    key = metric_of(history)
+    count = 2 if key else 1
     figure, panels = open_panels(axes, (1 + 4.5 * count, 3.6), count, columns=count)
 
     _curve(panels[0], history, "loss", "Training (label-smoothed)", "#2171b5")
     _curve(panels[0], history, "valid_loss", "Validation (plain cross-entropy)", "#d95f02")
     panels[0].set(title="Loss", ylabel="Loss per token")
     panels[0].legend(frameon=False)
-    if count == 2:
-        _curve(panels[1], history, "valid_bleu", "Validation", "#d95f02")
-        panels[1].set(title="Validation BLEU", ylabel="BLEU")
+    if key:
+        _curve(panels[1], history, key, "Validation", "#d95f02")
+        panels[1].set(title=f"Validation {METRICS[key]}", ylabel=METRICS[key])
         panels[1].set_ylim(0, max(1, 1.05 * panels[1].get_ylim()[1]))
 
     last_step = max(row["step"] for row in history)

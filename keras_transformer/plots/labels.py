@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-_BYTE_PIECE = re.compile(r"<0x[0-9A-Fa-f]{2}>")
+_BYTE_PIECE = re.compile(r"(?:<0x[0-9A-Fa-f]{2}>)+")  # One of BART's may hold several.
 _WORD_START = "▁"
 _ESCAPES = {"\n": r"\n", "\r": r"\r", "\t": r"\t"}
 
@@ -23,7 +23,9 @@ def readable_labels(pieces: list[str]) -> list[str]:
     labels: list[str] = []
     for are_bytes, run in itertools.groupby(pieces, lambda p: bool(_BYTE_PIECE.fullmatch(p))):
         if are_bytes:
-            labels.extend(_byte_labels(bytes(int(piece[1:-1], 16) for piece in run)))
+            data = [bytes.fromhex(re.sub("<0x|>", "", piece)) for piece in run]
+            each_byte = _byte_labels(b"".join(data))
+            labels.extend(list(itertools.islice(each_byte, len(own)))[-1] for own in data)
         else:
             labels.extend(_visible(piece.replace(_WORD_START, " ")) for piece in run)
     return labels

@@ -13,7 +13,10 @@ FAMILIES = {"t5": read_t5, "bart": read_bart, "marian": read_marian}
 
 
 def read_translator(
-    repository: Repository, prefix: str | None = None, target_lang: str | None = None
+    repository: Repository,
+    prefix: str | None = None,
+    task: str | None = None,
+    target_lang: str | None = None,
 ) -> Translator:
     """The small files come first, so that a mistake shows before the weights are downloaded."""
     family = repository.read_json("config.json").get("model_type")
@@ -23,8 +26,8 @@ def read_translator(
             "FLAN-T5, BART or Marian."
         )
     settings, tokenizers, read_model = FAMILIES[family](repository, prefix)
-    if target_lang is not None:
-        settings = settings.for_task("translate", target_lang)
+    if task:
+        settings = settings.for_task(task, target_lang)
     source = tokenizers[0]
     settings = replace(settings, source_scripts=list(source.scripts), letters=source.letters)
     translator = Translator(read_model(), *tokenizers, **asdict(settings))

@@ -55,7 +55,9 @@ def read_marian(repository: Repository, prefix: str | None) -> Published:
     if prefix is not None:
         chosen = _choose(tasks, prefix, repository.name)
         source = replace(source, prefix=chosen.prefix)
-        settings = replace(offering(tasks), task="translate", prefix="", target_lang=chosen.target_lang)
+        settings = replace(
+            offering(tasks), task="translate", prefix="", target_lang=chosen.target_lang
+        )
     elif len(tasks) > 1:
         settings = offering(tasks)
     # Its Chinese was trained with ASCII marks. The names of some models say only "mul" or "sit".

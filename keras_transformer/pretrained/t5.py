@@ -43,9 +43,11 @@ class T5(Transformer):
 
             return make
 
-        stacks = {Encoder: with_bias(Encoder, True), Decoder: with_bias(Decoder, False)}
+        stacks: dict = {Encoder: with_bias(Encoder, True), Decoder: with_bias(Decoder, False)}
         with swapped({**stacks, **NO_BIAS, MultiHeadAttention: UnscaledAttention}):
-            super().__init__(**{"positions": "relative", "norm": "rms", "norm_first": True} | kwargs)
+            super().__init__(
+                **{"positions": "relative", "norm": "rms", "norm_first": True} | kwargs
+            )
         self.num_buckets, self.max_distance = num_buckets, max_distance
 
     def get_config(self) -> dict[str, Any]:
@@ -58,7 +60,8 @@ def _table(gated: bool) -> dict[str, str]:
     table = {
         "logits": "lm_head",
         "{stack}/final_norm": "{stack}.final_layer_norm",
-        "{stack}/embedding/positions": "{stack}.block.0.layer.0.SelfAttention.relative_attention_bias",
+        "{stack}/embedding/positions": "{stack}.block.0.layer.0.SelfAttention."
+        "relative_attention_bias",
     }
     heads = {"query": "q", "key": "k", "value": "v", "attention_output": "o"}
     ffn = {"widen": "wi_0" if gated else "wi", "gated": "wi_1", "narrow": "wo"}
@@ -113,7 +116,10 @@ def _tasks(repository: Repository, config: T5Config) -> list[Settings]:
     listed = config.task_specific_params or {
         "summarization": {"prefix": "summarize: ", "num_beams": 4, "no_repeat_ngram_size": 3},
         **{
-            f"translation_en_to_{code}": {"prefix": f"translate English to {name}: ", "num_beams": 4}
+            f"translation_en_to_{code}": {
+                "prefix": f"translate English to {name}: ",
+                "num_beams": 4,
+            }
             for code, name in (("de", "German"), ("fr", "French"), ("ro", "Romanian"))
         },
     }

@@ -6,13 +6,14 @@ from contextlib import contextmanager
 from typing import Any
 
 from google.protobuf.message import DecodeError
-from sentencepiece.sentencepiece_model_pb2 import ModelProto, TrainerSpec
+from sentencepiece import sentencepiece_model_pb2
 
 from keras_transformer.errors import InputError
 from keras_transformer.pretrained.repository import Repository
 from keras_transformer.text.byte_level_tokenizer import ByteLevelTokenizer
 from keras_transformer.text.listed_tokenizer import ListedTokenizer, Vocabulary
 
+ModelProto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
 Piece = ModelProto.SentencePiece
 
 
@@ -35,7 +36,7 @@ def read_unigram(repository: Repository, size: int, *marks: int) -> ListedTokeni
         return ListedTokenizer(proto.SerializeToString(), vocabulary)
 
 
-def _unigram(file: dict[str, Any]) -> ModelProto:
+def _unigram(file: dict[str, Any]) -> Any:
     scores = dict(map(tuple, file["model"]["vocab"]))
     added = sorted(file["added_tokens"], key=lambda token: token["id"])
     kinds = {t["content"]: Piece.CONTROL if t["special"] else Piece.USER_DEFINED for t in added}
@@ -61,16 +62,18 @@ def read_byte_level(repository: Repository, size: int, *marks: int) -> ByteLevel
         scores = dict.fromkeys(tokens, 0.0)
         for rank, pair in reversed(list(enumerate(merges))):
             scores["".join(pair).replace(" ", "")] = -1.0 - rank
-        unmerged = {token: Piece.CONTROL for token in tokens if len(token) > 1 and not scores[token]}
+        unmerged = {
+            token: Piece.CONTROL for token in tokens if len(token) > 1 and not scores[token]
+        }
         proto = _proto(scores, tokens, unmerged)
-        proto.trainer_spec.model_type = TrainerSpec.BPE
+        proto.trainer_spec.model_type = proto.trainer_spec.BPE
         proto.normalizer_spec.add_dummy_prefix = False
         tokens = _filled(repository, tokens, size, marks)
         vocabulary = Vocabulary(tokens, *marks, byte_level=True)  # type: ignore[misc,arg-type]
         return ByteLevelTokenizer(proto.SerializeToString(), vocabulary)
 
 
-def _proto(scores: dict[str, float], tokens: Iterable[str], kinds: dict[str, int]) -> ModelProto:
+def _proto(scores: dict[str, float], tokens: Iterable[str], kinds: dict[str, int]) -> Any:
     proto, kinds = ModelProto(), kinds | {"<unk>": Piece.UNKNOWN}
     for token in dict.fromkeys(tokens):
         proto.pieces.add(piece=token, score=scores[token], type=kinds.get(token, Piece.NORMAL))

@@ -6,17 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from keras_transformer.backend.products import matrix_shape
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
 from keras_transformer.models import Transformer
+from keras_transformer.pretrained.bart import Bart
+from keras_transformer.pretrained.t5 import T5
 from keras_transformer.saving.saved_model import LoadedTranslator, write_description
+from keras_transformer.variants.tanh_gelu import TANH_GELU
 
 ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "swish": "SWISH", "silu": "SWISH"}
+ACTIVATIONS[TANH_GELU] = "GELUTanh"
 RUNNABLE: dict[str, tuple] = {
     "activation": tuple(ACTIVATIONS),
-    "head_dim": (None,),
-    "norm": (None, "layer"),
-    "feed_forward": (None,),
+    "norm": (None, "layer", "rms"),
+    "feed_forward": (None, "gated"),
 }
 QUANTIZATIONS = ("float32", "int8")
 
@@ -35,12 +39,15 @@ def write_ctranslate2(
         sizes.num_heads,
         pre_norm=sizes.norm_first,
         activation=getattr(specs.Activation, ACTIVATIONS[sizes.activation]),
+        ffn_glu=sizes.feed_forward == "gated",
+        rms_norm=sizes.norm == "rms",
+        relative_attention_bias=isinstance(model, T5),
+        layernorm_embedding=isinstance(model, Bart),
     )
-    positions = np.arange(sizes.max_positions)
     for theirs, ours in ((spec.encoder, model.encoder), (spec.decoder, model.decoder)):
         table = theirs.embeddings[0] if theirs is spec.encoder else theirs.embeddings
         table.weight = ours.pos_embedding.embedding.get_weights()[0]
-        theirs.position_encodings.encodings = ours.pos_embedding.encoding(positions).numpy()
+        _set_positions(theirs, ours.pos_embedding, model)
         if sizes.norm_first:
             _set_norm(theirs.layer_norm, ours.final_norm)
         for layer, block in zip(theirs.layer, ours.blocks, strict=True):
@@ -50,7 +57,7 @@ def write_ctranslate2(
         if model.logits_bias is not None:
             spec.decoder.projection.bias = model.logits_bias.numpy()
     else:
-        _set_linear(spec.decoder.projection, model.d_model, model.final_layer)
+        _set_linear(spec.decoder.projection, model.final_layer)
     marks = translator.target_tokenizer
     if marks.start_id == marks.pad_id and spec.decoder.projection.has_bias():
         # Marian's padding was never among the choices in training, so its logit means nothing.
@@ -74,9 +81,9 @@ def write_ctranslate2(
 def _check(model: Any, quantization: str) -> None:
     if quantization not in QUANTIZATIONS:
         raise InputError(f"The quantization must be float32 or int8, not {quantization!r}.")
-    if type(model) is not Transformer:
+    if type(model) not in (Transformer, T5, Bart):
         raise InputError(
-            f"CTranslate2 cannot run {type(model).__name__}, only a plain Transformer. "
+            f"CTranslate2 cannot run {type(model).__name__}, only a plain Transformer, T5 or BART. "
             "Export it as a SavedModel."
         )
     for setting, known in RUNNABLE.items():
@@ -84,38 +91,64 @@ def _check(model: Any, quantization: str) -> None:
             raise InputError(
                 f"CTranslate2 cannot run {setting}={value!r}. Export it as a SavedModel."
             )
-    if hasattr(model.encoder.pos_embedding.encoding, "score"):
+    if hasattr(model.encoder.pos_embedding.encoding, "score") and not isinstance(model, T5):
         raise InputError(
             f"CTranslate2 cannot run positions={model.architecture.positions!r}, only those that "
             "are added to the tokens. Export it as a SavedModel."
+        )
+    if model.architecture.head_dim and not isinstance(model, T5):
+        raise InputError(
+            f"CTranslate2 cannot run head_dim={model.architecture.head_dim}. Export it as a "
+            "SavedModel."
         )
     if find_spec("ctranslate2") is None:
         raise InputError("This format needs CTranslate2. Install it: pip install ctranslate2")
 
 
+def _set_positions(theirs: Any, embedding: Any, model: Any) -> None:
+    if isinstance(model, T5):
+        for layer in theirs.layer:
+            layer.self_attention.relative_attention_bias = embedding.encoding.table.numpy()
+            layer.self_attention.relative_attention_max_distance = np.int32(model.max_distance)
+            for name in {"self_attention", "attention"} & vars(layer).keys():
+                getattr(layer, name).queries_scale = 1.0
+        return
+    positions = np.arange(model.architecture.max_positions)
+    theirs.position_encodings.encodings = embedding.encoding(positions).numpy()
+    if isinstance(model, Bart):
+        theirs.scale_embeddings = float(embedding.scale)
+        _set_norm(theirs.layernorm_embedding, embedding.norm)
+
+
 def _set_block(theirs: Any, ours: Any) -> None:
-    d_model, heads = ours.ffn.d_model, ours.self_attention.heads
+    heads = ours.self_attention.heads
     joined, output = theirs.self_attention.linear
-    _set_linear(joined, d_model, heads.query_dense, heads.key_dense, heads.value_dense)
-    _set_linear(output, d_model, heads.output_dense)
+    _set_linear(joined, heads.query_dense, heads.key_dense, heads.value_dense)
+    _set_linear(output, heads.output_dense)
     _set_norm(theirs.self_attention.layer_norm, ours.add_self.norm)
     if ours.has_cross_attention:
         heads = ours.cross_attention.heads
         query, joined, output = theirs.attention.linear
-        _set_linear(query, d_model, heads.query_dense)
-        _set_linear(joined, d_model, heads.key_dense, heads.value_dense)
-        _set_linear(output, d_model, heads.output_dense)
+        _set_linear(query, heads.query_dense)
+        _set_linear(joined, heads.key_dense, heads.value_dense)
+        _set_linear(output, heads.output_dense)
         _set_norm(theirs.attention.layer_norm, ours.add_cross.norm)
-    _set_linear(theirs.ffn.linear_0, d_model, ours.ffn.widen)
-    _set_linear(theirs.ffn.linear_1, ours.ffn.dff, ours.ffn.narrow)
+    _set_linear(theirs.ffn.linear_0, ours.ffn.widen)
+    if hasattr(theirs.ffn, "linear_0_noact"):
+        _set_linear(theirs.ffn.linear_0_noact, ours.ffn.gated)
+    _set_linear(theirs.ffn.linear_1, ours.ffn.narrow)
     _set_norm(theirs.ffn.layer_norm, ours.add_ffn.norm)
 
 
-def _set_linear(theirs: Any, inputs: int, *layers: Any) -> None:
+def _set_linear(theirs: Any, *layers: Any) -> None:
     """CTranslate2 keeps kernels as (outputs, inputs), and stacks those that share an input."""
-    theirs.weight = np.concatenate([each.kernel.numpy().reshape(inputs, -1).T for each in layers])
-    theirs.bias = np.concatenate([each.bias.numpy().ravel() for each in layers])
+    kernels = (each.kernel for each in layers)
+    theirs.weight = np.concatenate([x.numpy().reshape(matrix_shape(x)).T for x in kernels])
+    if layers[0].bias is not None:
+        theirs.bias = np.concatenate([each.bias.numpy().ravel() for each in layers])
 
 
 def _set_norm(theirs: Any, ours: Any) -> None:
-    theirs.gamma, theirs.beta = ours.get_weights()
+    theirs.gamma, *beta = ours.get_weights()
+    if beta:
+        theirs.beta = beta[0]

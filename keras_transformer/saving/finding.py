@@ -11,7 +11,7 @@ from keras_transformer.saving.model_state import weights_hash
 from keras_transformer.saving.provenance import Origin
 from keras_transformer.saving.run_models import from_checkpoints
 from keras_transformer.saving.saved_model import EXTRAS, LoadedTranslator
-from keras_transformer.shipped import locate
+from keras_transformer.shipped import is_published, locate
 from keras_transformer.storage.run_folder import RunFolder
 from keras_transformer.storage.versions import versions
 
@@ -30,30 +30,26 @@ def load(
     If it writes several languages, `target_lang` chooses one. `prefix` instead gives a checkpoint
     the words to put before each source, or Marian's language token, such as "cmn_Hans".
     """
-    place = locate(model)
+    return load_for(None, model, prefix, target_lang)
+
+
+def load_for(
+    task: str | None, model: str | os.PathLike, prefix: str | None, target_lang: str | None
+) -> Translator | LoadedTranslator:
+    """If a checkpoint cannot do the task, that shows before its weights are downloaded."""
+    place, task = locate(model), task or (target_lang and "translate")
     if is_published(place):
-        return _read_published(place, prefix, target_lang)
+        published = read_translator(Repository(str(place)), prefix, task, target_lang)
+        sha256 = weights_hash(published.model)
+        published.origin = Origin(str(place), sha256, dict(published.provenance))
+        return published
     if prefix is not None:
         raise InputError(
             f"{model} is no published checkpoint. An export keeps the prefix that it was made "
             "with, so leave --prefix out."
         )
     translator = _open(Path(place))
-    return translator if target_lang is None else translator.for_task("translate", target_lang)
-
-
-def is_published(place: Path | str) -> bool:
-    """CTranslate2's folders have a config.json too."""
-    if isinstance(place, str):
-        return True
-    return (place / "config.json").is_file() and not (place / "model.bin").is_file()
-
-
-def _read_published(place: Path | str, prefix: str | None, target_lang: str | None) -> Translator:
-    translator = read_translator(Repository(str(place)), prefix, target_lang)
-    sha256 = weights_hash(translator.model)
-    translator.origin = Origin(str(place), sha256, dict(translator.provenance))
-    return translator
+    return translator.for_task(task, target_lang) if task else translator
 
 
 def _open(folder: Path) -> Translator | LoadedTranslator:

@@ -10,6 +10,7 @@ import numpy as np
 from keras_transformer.backend.common import weight_name
 from keras_transformer.errors import InputError
 from keras_transformer.pretrained import families  # noqa: F401  Importing registers the models.
+from keras_transformer.storage.on_demand import OnDemand
 
 
 def describe(model: keras.Model) -> dict[str, Any]:
@@ -36,18 +37,20 @@ def weight_names(model: keras.Model) -> list[str]:
     return [weight_name(weight) for weight in model.weights]
 
 
-def get_weights(model: keras.Model) -> dict[str, np.ndarray]:
-    return dict(zip(weight_names(model), model.get_weights(), strict=True))
+def get_weights(model: keras.Model) -> Mapping[str, np.ndarray]:
+    """No copy: each is read from the model when it is asked for."""
+    weights = {weight_name(weight): weight for weight in model.weights}
+    return OnDemand(weights, lambda name: weights[name].numpy())
 
 
-def average(several: Sequence[Mapping[str, np.ndarray]]) -> dict[str, np.ndarray]:
-    return {name: np.mean([each[name] for each in several], axis=0) for name in several[0]}
+def average(several: Sequence[Mapping[str, np.ndarray]]) -> Mapping[str, np.ndarray]:
+    return OnDemand(several[0].keys(), lambda name: np.mean([x[name] for x in several], axis=0))
 
 
 def weights_hash(model: keras.Model) -> str:
     digest = hashlib.sha256()
     for weight in model.weights:
-        digest.update(weight.numpy().tobytes())
+        digest.update(np.ascontiguousarray(weight.value.value()).data)
     return digest.hexdigest()
 
 

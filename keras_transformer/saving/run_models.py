@@ -1,8 +1,8 @@
 """The models that a run's checkpoints stand for."""
 
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import tensorflow as tf
 
 from keras_transformer.decoding.translator import Translator
@@ -37,7 +37,7 @@ def from_checkpoints(run: RunFolder) -> Translator:
     return translator
 
 
-def _weights(run: RunFolder, chosen: dict[str, Any] | None) -> tuple[dict[str, np.ndarray], dict]:
+def _weights(run: RunFolder, chosen: dict[str, Any] | None) -> tuple[Mapping, dict]:
     if chosen:
         found = list(filter(None, map(run.checkpoints.read, chosen["steps"])))
         if len(found) == len(chosen["steps"]):

@@ -17,6 +17,7 @@ from keras_transformer.serving.exchange import json_response
 from keras_transformer.serving.limits import Refusal
 from keras_transformer.serving.metrics import Measured, Metrics
 from keras_transformer.serving.predict import add_predict_routes
+from keras_transformer.serving.reading import add_reading_routes
 from keras_transformer.serving.request_queue import RequestQueue
 from keras_transformer.serving.translate import add_translate_route
 from keras_transformer.serving.watcher import VersionWatcher
@@ -59,6 +60,7 @@ def create_app(name: str, versions: VersionWatcher) -> FastAPI:
     for kind in (Refusal, InputError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _error_response)
     add_translate_route(app, versions, queue)
+    add_reading_routes(app, versions, queue)
     add_predict_routes(app, name, versions, queue)
     for path, (file, media_type) in _PAGE_FILES.items():
         _add_file(app, path, file, media_type)

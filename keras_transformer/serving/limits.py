@@ -3,6 +3,7 @@
 BODY_BYTES = 2**20
 BODY_SECONDS = 30  # For a body to arrive.
 SENTENCES = 1024  # In one request.
+WINDOWS = 128  # Of a text to summarise, or to answer from: some 35,000 words, for T5.
 ATTENTION_WEIGHTS = 5_000_000  # In one answer: about 30 MB of JSON.
 OPEN_REQUESTS = 512  # Waiting for the model, or being translated.
 OPEN_SENTENCES = 8192  # In all of those requests together.

@@ -46,7 +46,7 @@ def add_predict_routes(
     async def predict(request: Request) -> Response:
         version = wanted(request)
         body = await read_object(request, _EXAMPLE)
-        search = Search(version, version.translator.settings.beam, n_best=1)
+        search = Search(version, version.bare, version.bare.settings.beam, n_best=1)
         found = await while_connected(request, queue.run(search, _sentences(body)))
         rows = [dict(zip(_OUTPUTS, best, strict=True)) for best, *_ in found]
         if "instances" in body:

@@ -6,6 +6,7 @@ from keras_transformer.plots import Attention
 from keras_transformer.serving import limits
 from keras_transformer.serving.watcher import Version
 from keras_transformer.translation.engine import Translation
+from keras_transformer.translation.text_translator import TextTranslator
 
 
 @dataclass(frozen=True)
@@ -13,15 +14,16 @@ class Search:
     """Sentences -> the best translations of each."""
 
     version: Version
+    model: TextTranslator  # The version's, set to a task.
     beam: int
     n_best: int
 
     def tokens(self, sentence: str) -> int:
         """An estimate: a Chinese character, like a word piece, is about 3 bytes."""
-        return min(len(sentence.encode()) // 3 + 1, self.version.translator.settings.max_tokens)
+        return min(len(sentence.encode()) // 3 + 1, self.model.settings.max_tokens)
 
     def __call__(self, sentences: list[str]) -> list[list[Translation]]:
-        found = self.version.translator.alternatives(sentences, self.n_best, self.beam)
+        found = self.model.alternatives(sentences, self.n_best, self.beam)
         if not all(found):
             raise FloatingPointError("No translation has a finite score.")
         return found
@@ -32,10 +34,11 @@ class Attend:
     """Pairs of a sentence and its translation -> the attention weights of each."""
 
     version: Version
+    model: TextTranslator  # The version's, set to a task.
     beam: int = 1
 
     def tokens(self, pair: tuple[str, str]) -> int:
         return limits.BATCH_TOKENS  # Pairs run one by one, so each is a batch to itself.
 
     def __call__(self, pairs: list[tuple[str, str]]) -> list[Attention]:
-        return [self.version.translator.attention(*pair) for pair in pairs]
+        return [self.model.attention(*pair) for pair in pairs]

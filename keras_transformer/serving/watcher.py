@@ -6,7 +6,8 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -30,13 +31,28 @@ class Version:
     translator: TextTranslator
     signatures: Signatures
     stamp: _Stamp
+    _models: dict[tuple, TextTranslator] = field(default_factory=dict)
+
+    def model_for(self, task: str, target_lang: str | None = None) -> TextTranslator:
+        """The same object each time, so that requests for one task share batches."""
+        settings = self.translator.settings.for_task(task, target_lang)
+        if (key := (settings.task, settings.prefix, settings.target_lang)) not in self._models:
+            self._models[key] = self.translator.for_task(task, target_lang)
+        return self._models[key]
+
+    @cached_property
+    def bare(self) -> TextTranslator:
+        return _bare(self.translator)
 
 
 class VersionWatcher:
-    """A request reads `current` once and keeps that version to its end, so a switch fails none."""
+    """A request reads `current` once and keeps that version to its end, so a switch fails none.
+
+    With no `folder`, what `load` gives is version 1 for good.
+    """
 
     def __init__(
-        self, folder: Path, load: Callable[[Path], tuple[TextTranslator, Signatures]]
+        self, folder: Path | None, load: Callable[[Any], tuple[TextTranslator, Signatures]]
     ) -> None:
         self._folder = folder
         self._load = load
@@ -47,7 +63,7 @@ class VersionWatcher:
         elif self.broken:
             raise InputError(f"No version in {folder} loads. {self.broken[max(self.broken)][1]}")
         else:
-            self.current = Version(CHECKPOINT, *load(folder), frozenset())
+            self.current = Version(CHECKPOINT if folder else 1, *load(folder), frozenset())
 
     def refresh(self) -> None:
         """Switch if the folder calls for it. With nothing left that loads, keep what we have."""
@@ -106,6 +122,8 @@ class VersionWatcher:
         return None
 
     def _on_disk(self) -> dict[int, Path]:
+        if self._folder is None:
+            return {}
         if (self._folder / "saved_model.pb").is_file():
             name = self._folder.absolute().name
             return {int(name) if name.isdecimal() else 1: self._folder}
@@ -115,10 +133,19 @@ class VersionWatcher:
 
 def warmed(translator: TextTranslator) -> TextTranslator:
     """An engine may prepare each function on its first call, which no request should pay for."""
-    if not all(translator.alternatives(_WARM_UP)):
+    model = _bare(translator)
+    if not all(model.alternatives(_WARM_UP)):
         raise InputError("Its scores are not numbers. Use a model whose training did not diverge.")
-    translator.attention(_WARM_UP[0], _WARM_UP[0])
+    model.attention(_WARM_UP[0], _WARM_UP[0])
     return translator
+
+
+def _bare(translator: TextTranslator) -> TextTranslator:
+    """As its export's signature: with no task chosen, a text must bring its own prefix."""
+    settings = translator.settings
+    if settings.task:
+        return translator
+    return translator.with_settings(replace(settings, task="translate"))
 
 
 def _stamp(folder: Path) -> _Stamp:

@@ -1,23 +1,27 @@
 """A run's checkpoints: all that it needs to go on as if it had never stopped."""
 
-import io
 import json
 import warnings
 import zipfile
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from keras_transformer.storage.on_demand import OnDemand
 from keras_transformer.storage.writing import replacing
 
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """Its arrays are written, and read, one at a time."""
+
     step: int
-    weights: dict[str, np.ndarray]
-    state: list[np.ndarray]  # The optimiser's variables and dropout's seeds.
+    weights: Mapping[str, np.ndarray]
+    state: Iterable[np.ndarray]  # The optimiser's variables, dropout's seeds and any adapters.
     progress: dict[str, Any]  # JSON, such as the history so far.
 
 
@@ -32,29 +36,37 @@ class Checkpoints:
         return sorted(int(number) for number in numbers if number.isdecimal())
 
     def write(self, checkpoint: Checkpoint) -> None:
-        arrays: dict[str, Any] = {f"weights/{n}": a for n, a in checkpoint.weights.items()}
-        arrays |= {f"state/{number}": array for number, array in enumerate(checkpoint.state)}
-        arrays["progress"] = np.frombuffer(json.dumps(checkpoint.progress).encode(), np.uint8)
+        arrays = chain(
+            ((f"weights/{name}", array) for name, array in checkpoint.weights.items()),
+            ((f"state/{number}", array) for number, array in enumerate(checkpoint.state)),
+            [("progress", np.frombuffer(json.dumps(checkpoint.progress).encode(), np.uint8))],
+        )
         self.folder.mkdir(exist_ok=True)
-        with replacing(self._path(checkpoint.step)) as file:
-            np.savez(file, **arrays)
+        with replacing(self._path(checkpoint.step)) as file, zipfile.ZipFile(file, "w") as archive:
+            for name, array in arrays:
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array)
 
     def read(self, step: int) -> Checkpoint | None:
-        """None, with a warning, if the file is damaged."""
+        """None, with a warning, if the file is damaged. It stays open while the result is used."""
+
+        def load(name: str) -> np.ndarray:
+            with archive.open(f"{name}.npy") as member:
+                return np.lib.format.read_array(member)
+
         try:
-            with zipfile.ZipFile(self._path(step)) as archive:
-                # Each is read whole, and so checked, before NumPy believes its header.
-                arrays = {
-                    name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)))
-                    for name in archive.namelist()
-                }
-            progress = json.loads(arrays.pop("progress").tobytes())
-            weights = {n[8:]: a for n, a in arrays.items() if n.startswith("weights/")}
-            state = [arrays[f"state/{number}"] for number in range(len(arrays) - len(weights))]
+            archive = zipfile.ZipFile(self._path(step))
+            if bad := archive.testzip():  # Before NumPy believes any header.
+                raise zipfile.BadZipFile(f"the checksum of {bad} is wrong")
+            progress = json.loads(load("progress").tobytes())
+            files = archive.namelist()
         except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile) as error:
             message = f"Skipping the damaged checkpoint {self._path(step)} ({error})."
             warnings.warn(message, stacklevel=2)
             return None
+        names = [file[8:-4] for file in files if file.startswith("weights/")]
+        weights = OnDemand(names, lambda name: load(f"weights/{name}"))
+        state = (load(f"state/{number}") for number in range(len(files) - len(names) - 1))
         return Checkpoint(step, weights, state, progress)
 
     def last_good(self) -> Checkpoint | None:

@@ -11,13 +11,13 @@ from typing import Any
 import filelock
 
 from keras_transformer.errors import InputError
-from keras_transformer.plots import plot_curves
+from keras_transformer.plots.curves import metric_of, plot_curves
 from keras_transformer.storage.checkpoints import Checkpoints
 from keras_transformer.storage.settings_files import RunSettings, read_settings, write_settings
 from keras_transformer.storage.writing import UNFINISHED, replacing
 
 FORMAT_VERSION = 2
-HISTORY_COLUMNS = ("step", "epoch", "loss", "accuracy", "valid_loss", "valid_bleu")
+HISTORY_COLUMNS = ("step", "epoch", "loss", "accuracy", "valid_loss")  # Then the task's metric.
 
 
 class RunFolder:
@@ -80,7 +80,8 @@ class RunFolder:
 
     def write_history(self, history: list[dict[str, float]]) -> None:
         table = io.StringIO()
-        writer = csv.DictWriter(table, HISTORY_COLUMNS, lineterminator="\n")
+        columns = (*HISTORY_COLUMNS, metric_of(history) or "valid_bleu")
+        writer = csv.DictWriter(table, columns, lineterminator="\n")
         writer.writeheader()
         writer.writerows(history)
         with replacing(self.path / "history.csv") as file:

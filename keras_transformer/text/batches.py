@@ -41,7 +41,10 @@ class _Side:
 
 
 class Batches:
-    """Every batch of a run. Batch number n depends only on the pairs, the seed and n."""
+    """Every batch of a run. Batch number n depends only on the pairs, the seed and n.
+
+    With `stretch`, sources and their rows may be so many times as long as targets and theirs.
+    """
 
     def __init__(
         self,
@@ -52,22 +55,24 @@ class Batches:
         batch_tokens: int = 2048,
         seed: int = 0,
         pack: bool = True,
+        stretch: int = 1,
     ) -> None:
         if not pairs:
             raise InputError("There are no pairs to make batches from.")
         check_pairs(pairs)
-        self.batch_tokens, self.seed, self.pack = batch_tokens, seed, pack
+        self.batch_tokens, self.seed, self.pack, self.stretch = batch_tokens, seed, pack, stretch
         self.tokenizers = (tokenizer, target_tokenizer or tokenizer)
         self.sides = [_Side(pairs, side, self.tokenizers[side]) for side in (0, 1)]
         lengths = np.stack([np.diff(side.starts) + 1 for side in self.sides], axis=1)
-        self.kept = np.flatnonzero(lengths.max(axis=1) <= MAX_TOKENS)
+        sizes = -(-lengths // [stretch, 1])  # Packing counts a source in units of `stretch` tokens.
+        self.kept = np.flatnonzero(sizes.max(axis=1) <= MAX_TOKENS)
         self.too_long = len(pairs) - len(self.kept)
         if not len(self.kept):
             raise InputError(
                 f"Every pair is longer than {MAX_TOKENS} tokens. Split the text into sentences."
             )
-        self.lengths = lengths[self.kept]
-        self.layout = plan_rows(self.lengths, batch_tokens, pack)
+        self.lengths, self._sizes = lengths[self.kept], sizes[self.kept]
+        self.layout = plan_rows(self._sizes, batch_tokens // stretch, pack)
         self._epoch = functools.lru_cache(maxsize=2)(self._shuffle)
         self._lock = threading.Lock()
         self.per_epoch = len(self._epoch(0)[1])
@@ -77,12 +82,12 @@ class Batches:
         random = np.random.default_rng([self.seed, epoch])
         pairs = random.permutation(len(self.kept))
         pair_in_slot = np.empty_like(pairs)
-        by_length = pairs[np.lexsort(self.lengths[pairs].T)]
+        by_length = pairs[np.lexsort(self._sizes[pairs].T)]
         pair_in_slot[np.lexsort(self.layout.slot_lengths.T)] = self.kept[by_length]
         batches = []
         for width in np.unique(self.layout.row_lengths):
             rows = random.permutation(np.flatnonzero(self.layout.row_lengths == width))
-            height = min(max(1, self.batch_tokens // int(width)), len(rows))
+            height = min(max(1, self.batch_tokens // (self.stretch * int(width))), len(rows))
             batches += [(height, some) for some in np.array_split(rows, -(-len(rows) // height))]
         return pair_in_slot, [batches[i] for i in random.permutation(len(batches))]
 
@@ -92,7 +97,7 @@ class Batches:
         with self._lock:
             pair_in_slot, batches = self._epoch(epoch)
         height, rows = batches[index]
-        batch = np.zeros((5, height, self.layout.row_lengths[rows[0]]), np.int32)
+        batch = np.zeros((5, height, self.stretch * self.layout.row_lengths[rows[0]]), np.int32)
         source, target, source_segments, target_segments, labels = batch
         source_marks, target_marks = self.tokenizers
         source[:] = source_marks.pad_id
@@ -120,7 +125,10 @@ class Batches:
 
         def batch(number: tf.Tensor) -> tuple[tuple[tf.Tensor, ...], tf.Tensor]:
             arrays = tf.numpy_function(self.arrays, [number], tf.int32)
-            *inputs, labels = tf.unstack(tf.ensure_shape(arrays, (5, None, None)))
+            parts = tf.unstack(tf.ensure_shape(arrays, (5, None, None)))
+            for of_targets in (1, 3, 4):
+                parts[of_targets] = parts[of_targets][:, : tf.shape(arrays)[2] // self.stretch]
+            *inputs, labels = parts
             return tuple(inputs if self.pack else inputs[:2]), labels
 
         # Under tf.distribute, every worker makes the same batch, and takes its own rows of it.

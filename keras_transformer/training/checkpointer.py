@@ -2,7 +2,7 @@
 
 import math
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,9 +11,11 @@ import numpy as np
 
 from keras_transformer.backend.keras_private import seed_states
 from keras_transformer.errors import InputError
-from keras_transformer.saving.model_state import get_weights, set_weights
+from keras_transformer.plots.curves import METRICS, metric_of
+from keras_transformer.saving.model_state import set_weights
 from keras_transformer.storage.checkpoints import Checkpoint
 from keras_transformer.storage.run_folder import RunFolder
+from keras_transformer.training.lora import adapters, merged_weights
 from keras_transformer.training.plan import Plan
 from keras_transformer.training.progress import say
 from keras_transformer.training.validation import Row, steps_worth_keeping
@@ -46,7 +48,8 @@ class Checkpointer(keras.callbacks.Callback):
     def restore(self) -> None:
         """Go back to the last good checkpoint, if there is one."""
         if checkpoint := self.run.checkpoints.last_good():
-            set_weights(self.model, checkpoint.weights)
+            if not adapters(self.model):  # With them, the weights are still the parent's.
+                set_weights(self.model, checkpoint.weights)
             for variable, value in zip(self._state(), checkpoint.state, strict=True):
                 variable.assign(value)
             self.step = self.saved_step = checkpoint.step
@@ -82,7 +85,7 @@ class Checkpointer(keras.callbacks.Callback):
             return
         validating = self.step in self.validation_steps
         saving = validating or self.stop_signal or self.step % self.checkpoint_every == 0
-        weights = get_weights(self.model) if saving else {}
+        weights = merged_weights(self.model) if saving else {}
         if not all(np.isfinite(array).all() for array in weights.values()):
             raise self._diverged()
         if self.step in self.history_steps:
@@ -99,17 +102,18 @@ class Checkpointer(keras.callbacks.Callback):
         row = {"step": self.step, "epoch": epoch, "loss": loss, "accuracy": accuracy}
         if validating and (scores := self.validate()):
             row |= scores
+            key = str(metric_of([row]))
             say(
                 f"Step {self.step:,}, epoch {epoch:.1f}: validation loss {row['valid_loss']:.3f}, "
-                f"BLEU {row['valid_bleu']:.1f}"
+                f"{METRICS[key]} {row[key]:.1f}"
             )
         self.history.append(row)
         self.since_row = []
         if self.on_row:
             self.on_row(row)
 
-    def _save(self, weights: dict[str, np.ndarray]) -> None:
-        state = [variable.numpy() for variable in self._state()]
+    def _save(self, weights: Mapping[str, np.ndarray]) -> None:
+        state = (variable.numpy() for variable in self._state())
         progress = {"history": self.history, "since_row": self.since_row}
         self.run.checkpoints.write(Checkpoint(self.step, weights, state, progress))
         # The one before stays too, in case this one is damaged later.
@@ -119,7 +123,7 @@ class Checkpointer(keras.callbacks.Callback):
 
     def _state(self) -> list[keras.Variable]:
         """Keras's own weight files leave out dropout's seeds, and a resumed run would differ."""
-        return [*self.model.optimizer.variables, *seed_states(self.model)]
+        return [*self.model.optimizer.variables, *seed_states(self.model), *adapters(self.model)]
 
     def _diverged(self) -> InputError:
         advice = "Train again in a new --out, with a lower --learning-rate"

@@ -34,7 +34,7 @@ def default_precision(d_model: int) -> str:
     return "mixed_bfloat16" if pays else "float32"
 
 
-def default_accumulation(batch_tokens: int, replicas: int) -> int:
-    """Enough pieces that each fits a small device at the `base` size."""
-    most = 4096 if tf.config.get_visible_devices("GPU") else 2048
+def default_accumulation(batch_tokens: int, replicas: int, parameters: int = 0) -> int:
+    """Enough pieces that each fits a small device. A published model's logits alone can fill it."""
+    most = 4096 if tf.config.get_visible_devices("GPU") else 512 if parameters > 5e7 else 2048
     return -(-batch_tokens // (most * replicas))

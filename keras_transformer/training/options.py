@@ -21,6 +21,7 @@ SIZES = (
     "norm_first",
     "positions",
 )
+MAX_RANK = 256
 _MAY_BE_ZERO = ("seed", "dropout_rate", "consistency")
 
 
@@ -34,7 +35,9 @@ class Options:
     the corpus. Each field is the flag of the same name of the `train` command."""
 
     preset: str = "tiny"
+    task: str = "translate"
     init: str | None = None
+    lora: int | None = None
     vocab_size: int | None = None
     simplify: bool = False
     fold: bool = False
@@ -74,6 +77,14 @@ class Options:
             )
         if len(budgets := self.given("minutes", "epochs", "steps")) > 1:
             raise InputError(f"Give one budget, not {' and '.join(map(flag, budgets))}.")
+        if self.lora and not self.init:
+            raise InputError("--lora adapts a model that is trained already. Name one with --init.")
+        if self.lora and self.lora > MAX_RANK:
+            raise InputError(f"--lora is a rank of at most {MAX_RANK}, such as 8; not {self.lora}.")
+        if self.both_ways and self.task != "translate":
+            raise InputError(
+                f"Only translations go both ways. With --task {self.task}, omit --both-ways."
+            )
         sizes = self.given(*SIZES, "vocab_size")
         if self.preset != Options.preset:
             sizes["preset"] = self.preset

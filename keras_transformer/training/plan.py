@@ -8,16 +8,19 @@ import numpy as np
 from keras_transformer.corpus import Corpus
 from keras_transformer.corpus.scripts import usual_scripts
 from keras_transformer.decoding.translator import Translator
+from keras_transformer.errors import InputError
 from keras_transformer.models import Transformer
 from keras_transformer.models.architecture import find_preset
 from keras_transformer.saving.model_state import describe
 from keras_transformer.saving.saved_model import LoadedTranslator
-from keras_transformer.text.batches import Batches
+from keras_transformer.text.batches import MAX_TOKENS, Batches
+from keras_transformer.training import lora
 from keras_transformer.training.data import Data
 from keras_transformer.training.devices import default_precision
 from keras_transformer.training.options import SIZES, Options
 from keras_transformer.training.recipes import PAPER_PRESETS, muon_rate
 from keras_transformer.translation.settings import Settings
+from keras_transformer.translation.tasks import TASKS
 
 Parent = Translator | LoadedTranslator
 LONG_RUN = 24  # Epochs. From here on, running each batch twice beats twice the epochs.
@@ -54,6 +57,25 @@ def batch_tokens(options: Options) -> int:
     return options.batch_tokens or (25_000 if options.preset in PAPER_PRESETS else 2048)
 
 
+def first_settings(options: Options, corpus: Corpus, parent: Parent | None) -> Settings:
+    """How the model is told its task, and how it searches. The pairs' lengths adjust them later."""
+    anew: dict[str, Any] = {"task": options.task, **TASKS[options.task].search}
+    if parent is None:
+        window = min(TASKS[options.task].stretch * MAX_TOKENS, 512)
+        return replace(Settings(length_ratio=1.5, max_tokens=window), **anew)
+    if not parent.settings.choices(options.task):
+        return replace(parent.settings, **Settings().as_task() | anew, tasks=())
+    try:
+        settings = parent.for_corpus(options.task, corpus.target_lang).settings
+    except InputError as error:
+        advice = 'To teach T5 another, give words for it: --prefix "translate English to Dutch:"'
+        raise InputError(f"{error} {advice}") from None
+    if options.both_ways and settings.prefix:
+        raise InputError(f"{settings.prefix!r} names one direction. Leave out --both-ways.")
+    # Fine-tuning wears the other tasks away. Language tokens stay, for the corpus may use them.
+    return settings if settings.language_tokens else replace(settings, tasks=())
+
+
 def make_plan(
     options: Options, data: Data, batches: Batches, parent: Parent | None, passes: int | None = None
 ) -> Plan:
@@ -64,10 +86,11 @@ def make_plan(
     if passes:
         steps = passes // 2 if consistency else passes
     changes, rate = options.given(*SIZES, "dropout_rate"), options.learning_rate
-    settings = parent.settings if parent else Settings(length_ratio=1.5)
+    settings = first_settings(options, data.corpus, parent)
     if parent:
         model, d_model = describe(parent.model), parent.model.d_model
         model["arguments"] |= changes
+        rate = rate or (options.lora and lora.LEARNING_RATE)
         # Gentler than from scratch, and more so for a wide model, lest it forget what it knows.
         rate = rate or muon_rate(d_model) / 10 * min(128 / d_model, 1)
     else:
@@ -76,7 +99,9 @@ def make_plan(
             rate = rate or muon_rate(d_model) / (2 if consistency else 1)
             dropout_rate = _dropout_rate(steps / batches.per_epoch, consistency, data)
             changes.setdefault("dropout_rate", dropout_rate)
-            settings = replace(settings, length_penalty=1.4)  # Short runs say too little at 0.6.
+            # Short runs say too little at the paper's 0.6.
+            penalty = TASKS[options.task].search.get("length_penalty", 1.4)
+            settings = replace(settings, length_penalty=penalty)
         vocab_size = batches.tokenizers[0].vocab_size
         model = describe(Transformer.from_preset(options.preset, vocab_size, **changes))
     return Plan(
@@ -113,6 +138,7 @@ def _default_steps(per_epoch: int, fine_tuning: bool) -> int:
 def _suited(settings: Settings, corpus: Corpus, batches: Batches, both_ways: bool) -> Settings:
     source, target = batches.lengths.T
     ratio = 1.25 * float(np.quantile((target - 10) / source, 0.999))  # Room for nearly all targets.
+    shortest, longest = np.quantile(target, [0.01, 0.999])
     read, written = map(usual_scripts, zip(*corpus[:: len(corpus) // 20_000 + 1], strict=True))
     # A parent's scripts stay, but for those that the model now only writes.
     read += written if both_ways else [s for s in settings.source_scripts if s not in written]
@@ -122,5 +148,8 @@ def _suited(settings: Settings, corpus: Corpus, batches: Batches, both_ways: boo
         source_lang=None if both_ways else corpus.source_lang or settings.source_lang,
         target_lang=None if both_ways else corpus.target_lang or settings.target_lang,
         length_ratio=round(max(ratio, settings.length_ratio), 2),
+        min_output_tokens=max(min(settings.min_output_tokens, int(shortest) - 1), 1),
+        max_output_tokens=settings.max_output_tokens
+        and max(settings.max_output_tokens, int(longest)),
         simplified=corpus.simplified,
     )

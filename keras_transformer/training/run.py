@@ -1,5 +1,6 @@
 """A whole run: from pairs to an export, in a folder that can always be resumed."""
 
+import gc
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
 from dataclasses import asdict
@@ -25,14 +26,17 @@ from keras_transformer.text.tokenizer import Tokenizer, suggest_vocab_size
 from keras_transformer.training.budget import steps_until
 from keras_transformer.training.checkpointer import Checkpointer
 from keras_transformer.training.cluster import Cluster
-from keras_transformer.training.data import Data
+from keras_transformer.training.data import Data, as_read
 from keras_transformer.training.devices import default_accumulation
+from keras_transformer.training.lora import add_adapters, merged_weights
 from keras_transformer.training.options import Options, differences, make_request
-from keras_transformer.training.plan import Parent, Plan, batch_tokens, make_plan
+from keras_transformer.training.plan import Parent, Plan, batch_tokens, first_settings, make_plan
 from keras_transformer.training.progress import ProgressBar, say
 from keras_transformer.training.recipes import PAPER_PRESETS, recipe
 from keras_transformer.training.schedules import PaperSchedule
 from keras_transformer.training.validation import Row, load_best, validate
+from keras_transformer.translation.settings import Settings
+from keras_transformer.translation.tasks import TASKS
 
 
 class Run:
@@ -78,7 +82,9 @@ class Run:
                 if exports := versions(folder.exports):
                     say(f"The run in {folder.path} is finished. --init trains it further.")
                     return exports[max(exports)] if chief else None
-                self._read_text(tokenizers_of(folder), plan.batch_tokens)
+                self._read_text(
+                    tokenizers_of(folder), plan.batch_tokens, Settings(**plan.translator)
+                )
             else:
                 plan = self._new_plan()  # The folder is made only once bad input has had its turn.
                 stack.enter_context(lock)
@@ -103,7 +109,8 @@ class Run:
 
     def _new_plan(self) -> Plan:
         began = monotonic()
-        self._read_text(None, batch_tokens(self.options))
+        settings = first_settings(self.options, self.data.corpus, self.parent)
+        self._read_text(None, batch_tokens(self.options), settings)
 
         def plan_for(passes: int | None) -> Plan:
             plan = make_plan(self.options, self.data, self.batches, self.parent, passes)
@@ -119,7 +126,9 @@ class Run:
             plan = plan_for(steps * plan.passes_in_step)
         return plan
 
-    def _read_text(self, tokenizers: Tokenizers | None, batch_tokens: int) -> None:
+    def _read_text(
+        self, tokenizers: Tokenizers | None, batch_tokens: int, settings: Settings
+    ) -> None:
         pairs, options = self.data.train, self.options
         if options.both_ways:
             pairs = [*pairs, *((target, source) for source, target in pairs)]
@@ -131,7 +140,13 @@ class Run:
             simplify = self.data.corpus.simplified
             tokenizer = Tokenizer.learn(pairs, vocab_size, simplify=simplify, fold=options.fold)
             tokenizers = tokenizer, tokenizer
-        self.batches = Batches(pairs, *tokenizers, batch_tokens=batch_tokens, seed=options.seed)
+        self.batches = Batches(
+            as_read(pairs, settings, tokenizers[0]),
+            *tokenizers,
+            batch_tokens=batch_tokens,
+            seed=options.seed,
+            stretch=TASKS[options.task].stretch,
+        )
         pieces = tokenizers[0].vocab_size
         say(
             f"Training on {len(self.batches.kept):,} pairs, with {pieces:,} pieces. "
@@ -140,10 +155,15 @@ class Run:
 
     def _compiled_model(self, plan: Plan) -> keras.Model:
         options, replicas = self.options, self.strategy.num_replicas_in_sync
-        inherited = self.parent and get_weights(self.parent.model)
         keras.utils.set_random_seed(options.seed)
         with self.strategy.scope():
             model = rebuild(plan.model, plan.precision)
+        size = model.count_params() if self.parent else 0
+        if self.parent:
+            set_weights(model, get_weights(self.parent.model))
+        with self.strategy.scope():
+            if options.lora:
+                add_adapters(model, options.lora)
             model.compile(
                 **recipe(
                     options.preset,
@@ -151,23 +171,24 @@ class Run:
                     learning_rate=plan.learning_rate,
                     pad_id=model.pad_id,
                 ),
-                accumulate=options.accumulate or default_accumulation(plan.batch_tokens, replicas),
+                accumulate=options.accumulate
+                or default_accumulation(plan.batch_tokens, replicas, size),
                 consistency=plan.consistency,
             )
             model.optimizer.build(model.trainable_weights)
-        if inherited:
-            set_weights(model, inherited)
         return model
 
     def _fit(
         self, plan: Plan, checkpoint_every: int, on_row: Callable[[Row], None] | None
     ) -> Translator:
         model, batches, valid = self._compiled_model(plan), self.batches, self.data.valid
+        self.parent = None  # If nobody else holds it, the copy below takes its place in memory.
+        gc.collect()
         # What is judged and exported is a plain copy: float32, on one device.
         translator = Translator(rebuild(plan.model), *batches.tokenizers, **plan.translator)
 
         def judge() -> Row:
-            set_weights(translator.model, get_weights(model))
+            set_weights(translator.model, merged_weights(model))
             return validate(translator, valid) if valid else {}
 
         checkpointer = Checkpointer(
@@ -179,7 +200,8 @@ class Run:
             raise InputError(f"The chief sees other checkpoints in {self.folder.path}. Share it.")
         replicas = self.strategy.num_replicas_in_sync
         say(
-            f"The model has {model.count_params():,} parameters"
+            f"The model has {translator.model.count_params():,} parameters"
+            f"{f', and adapters of rank {self.options.lora}' if self.options.lora else ''}"
             f"{f', on {replicas} devices' if replicas > 1 else ''}. The budget is {plan.steps:,} "
             f"steps, or {plan.steps / batches.per_epoch:,.1f} epochs."
         )
@@ -200,7 +222,7 @@ class Run:
                 model.fit(dataset, callbacks=[bar, checkpointer], shuffle=False, verbose=0)
         if self.cluster.is_chief:
             self.folder.write_history(checkpointer.history)
-            set_weights(translator.model, get_weights(model))
+            set_weights(translator.model, merged_weights(model))
             best = {"steps": [plan.steps]}
             if valid:
                 best = load_best(translator, valid, self.folder.checkpoints, checkpointer.history)

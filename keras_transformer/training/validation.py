@@ -5,9 +5,11 @@ from typing import Any
 
 from keras_transformer.corpus import Pair
 from keras_transformer.decoding.translator import Translator
+from keras_transformer.plots.curves import metric_of
 from keras_transformer.saving.model_state import average, set_weights
 from keras_transformer.storage.checkpoints import Checkpoints
 from keras_transformer.translation import evaluate
+from keras_transformer.translation.tasks import TASKS
 from keras_transformer.translation.text_translator import TextTranslator
 
 Row = dict[str, Any]  # Of the history.
@@ -15,19 +17,20 @@ AVERAGED = 3  # The paper averages its last checkpoints too (section 6.1).
 
 
 def validate(translator: TextTranslator, pairs: Sequence[Pair]) -> Row:
-    """Cross-entropy for each token, without smoothing, and BLEU by greedy search."""
+    """Cross-entropy for each token, without smoothing, and the task's metric by greedy search."""
     scores = translator.log_probs(pairs)
     loss = -sum(score.log_prob for score in scores) / sum(score.tokens for score in scores)
-    bleu = evaluate(translator, pairs, beam=1).bleu
-    return {"valid_loss": round(loss, 4), "valid_bleu": round(bleu, 2)}
+    key = next(iter(TASKS[translator.settings.task or "translate"].metrics))
+    score = getattr(evaluate(translator, pairs, beam=1), key)
+    return {"valid_loss": round(loss, 4), f"valid_{key}": round(score, 2)}
 
 
 def _merit(row: Row) -> tuple[float, float]:
-    return row["valid_bleu"], -row["valid_loss"]
+    return row[str(metric_of([row]))], -row["valid_loss"]
 
 
 def _validated(history: list[Row]) -> list[Row]:
-    return [row for row in history if "valid_bleu" in row]
+    return [row for row in history if "valid_loss" in row]
 
 
 def steps_worth_keeping(history: list[Row]) -> set[int]:
@@ -54,4 +57,4 @@ def load_best(
         candidates.append((validate(translator, pairs), last, mean))
     row, steps, best = max(candidates, key=lambda candidate: _merit(candidate[0]))
     set_weights(translator.model, best)
-    return {"steps": steps, "valid_loss": row["valid_loss"], "valid_bleu": row["valid_bleu"]}
+    return {"steps": steps} | {key: row[key] for key in row if key.startswith("valid_")}

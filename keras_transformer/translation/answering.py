@@ -88,7 +88,9 @@ def _plain(character: str) -> str:
 
 def _inside_word(text: str, place: int) -> bool:
     """Chinese and Japanese do not mark their words, so there any place will do."""
-    return place > 0 and bool(re.fullmatch(r"[^\W_\u2e80-\U0003ffff]{2}", text[place - 1 : place + 1]))
+    return place > 0 and bool(
+        re.fullmatch(r"[^\W_\u2e80-\U0003ffff]{2}", text[place - 1 : place + 1])
+    )
 
 
 def _words(text: str) -> set[str]:

@@ -5,9 +5,11 @@ import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+Report = Callable[[int, int], None]  # So many are done, of so many.
 
 
 def in_batches(
@@ -16,19 +18,23 @@ def in_batches(
     size: Callable[[T], int],
     budget: int,
     one_core_each: bool,
+    report: Report | None = None,
 ) -> list[Any]:
     """Run items of like size together, several batches at a time, and answer in the given order."""
     cores = min(os.cpu_count() or 1, 16)
     batches = cut([size(item) for item in items], budget, cores if one_core_each else 1)
     results = [None] * len(items)
 
-    def answer(batch: list[int]) -> None:
+    def answer(batch: list[int]) -> int:
         for index, result in zip(batch, run([items[i] for i in batch]), strict=True):
             results[index] = result
+        return len(batch)
 
     # A decoding step is many small operations, so one batch alone leaves cores idle.
     with ThreadPoolExecutor(cores if one_core_each else 2) as pool:
-        list((pool.map if len(batches) > 1 else map)(answer, batches))
+        for done in accumulate((pool.map if len(batches) > 1 else map)(answer, batches)):
+            if report:
+                report(done, len(items))
     return results
 
 

@@ -18,7 +18,9 @@ def about_script(text: str, settings: Settings) -> str | None:
             f"{' and '.join(known)}. Use another model{example}."
         )
     letters = set(unicodedata.normalize("NFKC", text)) if settings.letters else ()
-    if lost := usual_scripts(letter for letter in sorted(letters) if letter not in settings.letters):
+    if lost := usual_scripts(
+        letter for letter in sorted(letters) if letter not in settings.letters
+    ):
         return (
             f"The text has letters of the {lost[0]} script that the model's vocabulary lacks. It "
             "cannot read them, so check the result."

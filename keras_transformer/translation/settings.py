@@ -91,9 +91,13 @@ class Settings:
     def _no_target(self, asked: str | None) -> InputError:
         known = dict.fromkeys(filter(None, (x.target_lang for x in self.choices("translate"))))
         if len(known) == 1:
-            return InputError(f"The model writes {[*known][0]}, not {asked!r:.40}. Use another.")
+            return InputError(
+                f"The model writes {next(iter(known))}, not {asked!r:.40}. Use another."
+            )
         problem = f"does not write {asked!r:.40}" if asked else "writes several languages"
-        return InputError(f"The model {problem}. Choose one with --target-lang: {', '.join(known)}.")
+        return InputError(
+            f"The model {problem}. Choose one with --target-lang: {', '.join(known)}."
+        )
 
     def _cannot(self, task: str) -> InputError:
         if task not in MODELS_FOR:

@@ -1,4 +1,4 @@
-"""The tasks, as data. Training, evaluating and serving look a task up here, and never fork by it."""
+"""The tasks, as data. Training and evaluating look a task up here, and do not fork by it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ class Task:
     search: Mapping[str, Any]  # The settings of a model that learns the task anew.
     validation_pairs: int  # Longer texts take longer to judge.
     part_to_learn: Callable[[str, str, Window], str] | None = None  # Or long pairs are dropped.
+    stretch: int = 1  # In training, a row of sources is so many times as long as one of targets.
 
 
 def _translating(sentences: Sequence[str], window: Window) -> Work[Any]:
@@ -37,6 +38,7 @@ TASKS = {
         {**_ANY_LENGTH, "no_repeat_ngram": 3, "max_output_tokens": 200},
         100,
         summarizing.part_to_learn,
+        stretch=4,
     ),
     "answer": Task(
         "Answering",
@@ -46,5 +48,6 @@ TASKS = {
         {**_ANY_LENGTH, "beam": 1, "length_penalty": 0.0, "max_output_tokens": 64},
         300,
         answering.part_to_learn,
+        stretch=4,
     ),
 }

@@ -11,7 +11,7 @@ from keras_transformer.errors import InputError
 from keras_transformer.plots import Attention
 from keras_transformer.translation import notices
 from keras_transformer.translation.answering import Answer, answering
-from keras_transformer.translation.batching import in_batches
+from keras_transformer.translation.batching import Report, in_batches
 from keras_transformer.translation.checks import checked, checked_pairs, untensored
 from keras_transformer.translation.engine import Engine, PairScore, Translation
 from keras_transformer.translation.sentences import Outline, split_sentences
@@ -43,6 +43,11 @@ class TextTranslator:
         """The same model, set to "translate", "summarize" or "answer"."""
         settings = self.settings.for_task(task, target_lang)
         return self if settings == self.settings else self.with_settings(settings)
+
+    def for_corpus(self, task: str, target_lang: str | None) -> Self:
+        """As `for_task`, but a corpus's language only makes a choice that is still open."""
+        is_open = self.settings.task != task and len(self.settings.choices(task)) > 1
+        return self.for_task(task, target_lang if is_open else None)
 
     def with_settings(self, settings: Settings) -> Self:
         other = copy.copy(self)
@@ -87,8 +92,11 @@ class TextTranslator:
     def window(self) -> Window:
         return Window(self.settings.max_tokens, self.engine.count_tokens, self.settings.prefix)
 
-    def do(self, work: Work[T], beam: int | None = None) -> T:
-        return finish(work, lambda sources: [x[0] for x in self.alternatives(sources, beam=beam)])
+    def do(self, work: Work[T], beam: int | None = None, report: Report | None = None) -> T:
+        def write(sources: list[str]) -> list[Translation]:
+            return [found[0] for found in self.alternatives(sources, 1, beam, report)]
+
+        return finish(work, write)
 
     def outline(self, text: str) -> Outline:
         """A text's sentences. If it opens with a language token, each of them does."""
@@ -113,11 +121,16 @@ class TextTranslator:
         return paragraphs
 
     def alternatives(
-        self, sentences: Iterable[str], n_best: int = 1, beam: int | None = None
+        self,
+        sentences: Iterable[str],
+        n_best: int = 1,
+        beam: int | None = None,
+        report: Report | None = None,
     ) -> list[list[Translation]]:
         """Up to `n_best` different translations of each sentence, best first. Nothing is split.
 
         If hypotheses spell the same text, that sentence is searched again with a wider beam.
+        `report` is told, after each batch, how many sentences are done and how many there are.
         """
         beam = max(self.settings.beam, n_best) if beam is None else beam
         check_beam(beam, n_best)
@@ -134,7 +147,7 @@ class TextTranslator:
 
         budget = int(_BATCH_BYTES / beam**0.5)
         sources = [self.settings.as_source(sentence) for sentence in checked(sentences)]
-        return in_batches(run, sources, _size, budget, engine.one_core_each)
+        return in_batches(run, sources, _size, budget, engine.one_core_each, report)
 
     def log_probs(self, pairs: Iterable[Pair]) -> list[PairScore]:
         """How likely the model finds each target, given its source."""
@@ -165,7 +178,9 @@ class TextTranslator:
         return notices.about_truncation(self.settings)
 
     def _read(self, pairs: Iterable[Pair]) -> list[Pair]:
-        return [(self.settings.as_source(source), target) for source, target in checked_pairs(pairs)]
+        return [
+            (self.settings.as_source(source), target) for source, target in checked_pairs(pairs)
+        ]
 
     def _warn(self, sources: Sequence[str], truncated: Iterable[bool]) -> None:
         if notice := next(filter(None, map(self.script_notice, sources)), None):

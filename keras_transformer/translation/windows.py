@@ -41,11 +41,16 @@ class Window:
         cuts, sizes = self._parts(text, most=int(OVERLAP * room))
         before = [0, *itertools.accumulate(sizes)]  # The tokens before each cut.
         spans, first = [], 0
-        while (last := max(bisect.bisect(before, before[first] + room) - 1, first + 1)) < len(sizes):
+        while (last := max(bisect.bisect(before, before[first] + room) - 1, first + 1)) < len(
+            sizes
+        ):
             spans.append((cuts[first], cuts[last]))
             first = max(bisect.bisect_left(before, before[last] - OVERLAP * room), first + 1)
         # The last window is full too: of a few words, a model would make up a summary.
-        return [*spans, (cuts[min(bisect.bisect_left(before, before[-1] - room), first)], len(text))]
+        return [
+            *spans,
+            (cuts[min(bisect.bisect_left(before, before[-1] - room), first)], len(text)),
+        ]
 
     def _parts(self, text: str, most: int) -> tuple[list[int], list[int]]:
         """Where to cut so that no part has over `most` tokens, and the tokens of each part."""

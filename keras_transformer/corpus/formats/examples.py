@@ -34,7 +34,8 @@ def read_examples(file: File, task: str) -> Corpus:
     reader = choose_reader(file)
     if reader not in (read_jsonl, read_xlsx, read_delimited):
         raise InputError(
-            f"{file} holds translations. For --task {task}, give JSON, JSON Lines, CSV, TSV or xlsx."
+            f"{file} holds translations. For --task {task}, give JSON, JSON Lines, CSV, TSV or "
+            "xlsx."
         )
     file.check_limits(line_based=reader is not read_xlsx, long_lines=True)
     if reader is read_jsonl:

@@ -10,7 +10,8 @@ from keras_transformer.errors import InputError
 NAMES = {
     "summarize": {
         "document": "article document dialogue dialog conversation transcript report text content "
-        "body story source src input description 正文 文章 原文 对话 對話 内容 內容 文本 abstract 摘要",
+        "body story source src input description 正文 文章 原文 对话 對話 内容 內容 "
+        "文本 abstract 摘要",
         "summary": "highlights summary summaries abstract tldr target tgt reference output "
         "摘要 总结 總結 headline title 标题 標題",
     },

@@ -1,0 +1,83 @@
+"""`POST /summarize` and `POST /answer`, which read a long text in windows."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import BaseModel, Field
+
+from keras_transformer.serving import limits
+from keras_transformer.serving.limits import Refusal
+from keras_transformer.serving.request_queue import RequestQueue
+from keras_transformer.serving.routes import add_route, strictly
+from keras_transformer.serving.tasks import Search
+from keras_transformer.serving.watcher import VersionWatcher
+from keras_transformer.translation.answering import answering
+from keras_transformer.translation.settings import MAX_BEAM
+from keras_transformer.translation.summarizing import summarizing
+from keras_transformer.translation.windows import advance
+
+
+class Text(BaseModel):
+    model_config = strictly(text="A long article.")
+
+    text: str
+    beam: int | None = Field(None, ge=1, le=MAX_BEAM, description="By default the model's own.")
+
+
+class TextAndQuestion(Text):
+    model_config = strictly(question="Who runs?", text="A dog runs.")
+
+    question: str
+
+
+class Reading(BaseModel):
+    truncated: bool = Field(description="What the model wrote did not end within its limit.")
+    windows: int = Field(description="In which the text was read.")
+    warnings: list[str]
+    version: int
+
+
+class Summary(Reading):
+    summary: str
+
+
+class Found(Reading):
+    answer: str
+    start: int | None = Field(description="In code points. Null if the text lacks the answer.")
+    end: int | None
+    score: float
+
+
+def add_reading_routes(app: FastAPI, versions: VersionWatcher, queue: RequestQueue) -> None:
+    async def read(task: str, start: Callable, item: Any, asked: Text) -> tuple[Any, dict]:
+        version = versions.current
+        model = version.model_for(task)
+        search = Search(version, model, asked.beam or model.settings.beam, n_best=1)
+        work = start([item], model.window)
+        sources, results = await asyncio.to_thread(advance, work, None)
+        while sources is not None:
+            if len(sources) > limits.WINDOWS:
+                raise Refusal(
+                    413,
+                    f"The text fills {len(sources):,} of the model's windows, and the limit is "
+                    f"{limits.WINDOWS}. Send it in parts.",
+                )
+            outputs = [found[0] for found in await queue.run(search, sources)]
+            sources, results = await asyncio.to_thread(advance, work, outputs)
+        notice = await asyncio.to_thread(model.script_notice, asked.text)
+        return results[0], {"warnings": [notice] if notice else [], "version": version.number}
+
+    async def summarize(asked: Text) -> str:
+        """Summarise a text. A long one is read in overlapping windows."""
+        found, about = await read("summarize", summarizing, asked.text, asked)
+        return Summary(summary=found.text, **found._asdict(), **about).model_dump_json()
+
+    async def answer(asked: TextAndQuestion) -> str:
+        """Answer a question about a text, and say where the text has the answer."""
+        found, about = await read("answer", answering, (asked.question, asked.text), asked)
+        return Found(answer=found.text, **vars(found), **about).model_dump_json()
+
+    add_route(app, "summarize", Text, Summary, summarize)
+    add_route(app, "answer", TextAndQuestion, Found, answer)

@@ -48,14 +48,11 @@ def write_checkpoint(folder: Path) -> None:
 
 def ours(folder: str, sentences: list[str], beam: int) -> Turn:
     one_batch_on_each_core()
-    load = kt.load
-    from keras_transformer.pretrained.marian import read_marian
-    from keras_transformer.pretrained.repository import Repository
-
-    read = read_marian(Repository(folder), None)
+    read = kt.load(folder)
     parts = read.model, read.tokenizer, read.target_tokenizer
-    fixed = kt.Translator(*parts, max_tokens=LENGTH, length_ratio=LENGTH)
-    translator = load(kt.export(fixed, Path(folder, "exports")))
+    translator = kt.Translator(
+        *parts, max_tokens=LENGTH, length_ratio=LENGTH, published_search=True
+    )
 
     def turn() -> float:
         return sum(best.truncated for (best,) in translator.alternatives(sentences, beam=beam))

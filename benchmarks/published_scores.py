@@ -64,7 +64,7 @@ def main() -> None:
     folder = Path("runs/published", given.name, Path(given.files[0]).stem)
     folder /= f"{given.task}-from-{given.skip}-beam-{given.beam}"
     folder.mkdir(parents=True, exist_ok=True)
-    at_once, batch_size = (10, 2) if given.task == "summarize" else (500, 32)
+    at_once, batch_size = (20, 4) if given.task == "summarize" else (250, 16)
     theirs = outputs(
         folder / "transformers.json",
         sources[: given.peer_first],

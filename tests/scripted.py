@@ -1,5 +1,6 @@
 """A translator over a scripted Engine, for all that surrounds a model. No TensorFlow."""
 
+import re
 import threading
 from types import SimpleNamespace
 
@@ -54,3 +55,28 @@ class Shouter(TextTranslator):
         s, t = len(source), len(target)
         even = (np.full((1, 2, *shape), 1 / shape[1]) for shape in ((s, s), (t, t), (t, s)))
         return Attention(source, target, *even), False
+
+
+class Reader(Shouter):
+    """Does every task, in windows of 40 words. It writes the words of a source that it `keeps`."""
+
+    settings = Settings(
+        task=None,
+        max_tokens=40,
+        tasks=[
+            Settings(task=task, prefix=f"{language or task}: ", target_lang=language).as_task()
+            for task in ("translate", "summarize", "answer")
+            for language in (("de", "fr") if task == "translate" else (None,))
+        ],
+    )
+
+    def __init__(self, keeps="[A-Z]{2,}"):
+        super().__init__()
+        self.keeps = keeps
+
+    def search(self, sentences, beam, n_best):
+        self.calls.append(SimpleNamespace(sentences=sentences, beam=beam))
+        assert max(self.count_tokens(sentences)) < self.settings.max_tokens
+        kept = (" ".join(dict.fromkeys(re.findall(self.keeps, text))) for text in sentences)
+        otherwise = "unknown" * (self.settings.task == "answer")
+        return [[Translation(text or otherwise, -0.1 - bool(text), False)] for text in kept]

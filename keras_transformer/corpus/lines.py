@@ -37,7 +37,7 @@ class Lines:
 
         self.file = file
         self._data = data = file.read()
-        encoding = file.encoding or chardet.detect(data, max_bytes=len(data))["encoding"]
+        encoding = file.encoding or chardet.detect(data, max_bytes=len(data) + 1)["encoding"]
         if encoding is None:
             raise InputError(f"{file} does not look like text. If it is, give its --encoding.")
         self.encoding: str = encoding.lower()

@@ -27,14 +27,21 @@ from keras_transformer.pretrained.weight_files import Weights
 from keras_transformer.translation.settings import Settings
 from keras_transformer.translation.tasks import TASKS
 from keras_transformer.variants import NO_BIAS, RelativeBias, UnscaledAttention, swapped
-from keras_transformer.variants.tanh_gelu import TANH_GELU
+from keras_transformer.variants.tanh_gelu import tanh_gelu
 
-_ACTIVATIONS = {"relu": "relu", "gated-gelu": TANH_GELU, "gated-silu": "silu"}
+_ACTIVATIONS = {"relu": "relu", "gated-gelu": "tanh_gelu", "gated-silu": "silu"}
 
 
 @serializable
 class T5(Transformer):
-    def __init__(self, *, num_buckets: int = 32, max_distance: int = 128, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        *,
+        activation: str = "relu",
+        num_buckets: int = 32,
+        max_distance: int = 128,
+        **kwargs: Any,
+    ) -> None:
         def with_bias(stack: Callable, ahead: bool) -> Callable:
             def make(**settings: Any) -> Any:
                 sizes = settings["num_heads"], num_buckets, max_distance, ahead
@@ -43,16 +50,14 @@ class T5(Transformer):
 
             return make
 
+        kwargs["activation"] = tanh_gelu if activation == "tanh_gelu" else activation
         stacks: dict = {Encoder: with_bias(Encoder, True), Decoder: with_bias(Decoder, False)}
         with swapped({**stacks, **NO_BIAS, MultiHeadAttention: UnscaledAttention}):
             super().__init__(
                 **{"positions": "relative", "norm": "rms", "norm_first": True} | kwargs
             )
-        self.num_buckets, self.max_distance = num_buckets, max_distance
-
-    def get_config(self) -> dict[str, Any]:
-        own = {"num_buckets": self.num_buckets, "max_distance": self.max_distance}
-        return super().get_config() | own
+        own = {"activation": activation, "num_buckets": num_buckets, "max_distance": max_distance}
+        self.settings.update(own)
 
 
 def _table(gated: bool) -> dict[str, str]:

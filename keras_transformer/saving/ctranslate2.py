@@ -13,10 +13,10 @@ from keras_transformer.models import Transformer
 from keras_transformer.pretrained.bart import Bart
 from keras_transformer.pretrained.t5 import T5
 from keras_transformer.saving.saved_model import LoadedTranslator, write_description
-from keras_transformer.variants.tanh_gelu import TANH_GELU
+from keras_transformer.variants.tanh_gelu import tanh_gelu
 
-ACTIVATIONS = {"relu": "RELU", "gelu": "GELU", "swish": "SWISH", "silu": "SWISH"}
-ACTIVATIONS[TANH_GELU] = "GELUTanh"
+ACTIVATIONS: dict[Any, str] = {"relu": "RELU", "gelu": "GELU", "swish": "SWISH", "silu": "SWISH"}
+ACTIVATIONS[tanh_gelu] = "GELUTanh"
 RUNNABLE: dict[str, tuple] = {
     "activation": tuple(ACTIVATIONS),
     "norm": (None, "layer", "rms"),
@@ -109,7 +109,9 @@ def _set_positions(theirs: Any, embedding: Any, model: Any) -> None:
     if isinstance(model, T5):
         for layer in theirs.layer:
             layer.self_attention.relative_attention_bias = embedding.encoding.table.numpy()
-            layer.self_attention.relative_attention_max_distance = np.int32(model.max_distance)
+            layer.self_attention.relative_attention_max_distance = np.int32(
+                embedding.encoding.max_distance
+            )
             for name in {"self_attention", "attention"} & vars(layer).keys():
                 getattr(layer, name).queries_scale = 1.0
         return

@@ -1,6 +1,5 @@
 """Answering a question about a text of any length, and finding the answer in it."""
 
-import itertools
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -8,8 +7,7 @@ from dataclasses import dataclass
 
 from keras_transformer.corpus.questions import ask, split_question
 from keras_transformer.errors import InputError
-from keras_transformer.translation.engine import Translation
-from keras_transformer.translation.windows import Span, Window, Work
+from keras_transformer.translation.windows import Span, Window, Work, together
 
 
 @dataclass(frozen=True)
@@ -31,20 +29,12 @@ def answering(asked: Sequence[tuple[str, str]], window: Window) -> Work[list[Ans
     """Put each question to every window of its text, and take the best answer."""
     if not all(question.strip() and text.strip() for question, text in asked):
         raise InputError("The question or the text is blank. Give both.")
-    spans = [window.spans(text, beside=ask(question, "") + " ") for question, text in asked]
-    sources = [
-        ask(question, text[start:end])
-        for (question, text), own in zip(asked, spans, strict=True)
-        for start, end in own
-    ]
-    outputs = iter((yield sources))
-    return [
-        _best(question, text, own, list(itertools.islice(outputs, len(own))))
-        for (question, text), own in zip(asked, spans, strict=True)
-    ]
+    return together([_answer(question, text, window) for question, text in asked])
 
 
-def _best(question: str, text: str, spans: list[Span], outputs: list[Translation]) -> Answer:
+def _answer(question: str, text: str, window: Window) -> Work[Answer]:
+    spans = window.spans(text, beside=ask(question, "") + " ")
+    outputs = yield [ask(question, text[start:end]) for start, end in spans]
     answers = []
     for span, (written, score, truncated) in zip(spans, outputs, strict=True):
         start, end = locate(written, text, span, question) or (None, None)

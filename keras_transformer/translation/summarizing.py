@@ -1,10 +1,9 @@
 """Summarising a text of any length."""
 
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from keras_transformer.translation.windows import Window, Work
+from keras_transformer.translation.windows import Window, Work, together
 
 
 class Summary(NamedTuple):
@@ -14,23 +13,26 @@ class Summary(NamedTuple):
 
 
 def summarizing(texts: Sequence[str], window: Window) -> Work[list[Summary]]:
-    """Summarise each window of a text, then those summaries together, until one is left."""
-    parts = {number: _in_windows(text, window) for number, text in enumerate(texts)}
-    counts = [len(each) for each in parts.values()]
-    summaries = {}
-    while parts:
-        outputs = iter((yield [part for each in parts.values() for part in each]))
-        later = {}
-        for number, each in parts.items():
-            own = list(itertools.islice(outputs, len(each)))
-            joined = " ".join(dict.fromkeys(output.text for output in own))
-            again = _in_windows(joined, window) if len(each) > 1 else each
-            if len(again) < len(each):
-                later[number] = again
-            else:  # It is one summary, or this model's are too long to be merged.
-                summaries[number] = Summary(joined, any(x.truncated for x in own), counts[number])
-        parts = later
-    return [summaries[number] for number in range(len(texts))]
+    return together([_summarize(text, window) for text in texts])
+
+
+def _summarize(text: str, window: Window) -> Work[Summary]:
+    """A long text's opening says most, and stays whole. The rest is condensed to fit after it."""
+    spans, read = window.spans(text), 1
+    if len(spans) > 1:
+        (_, end), (start, _), *_ = window.spans(text, share=0.5)
+        opening, parts = text[:end].strip(), _in_windows(text[start:], window)
+        read += len(parts)
+        while True:
+            outputs = yield parts
+            rest = " ".join(dict.fromkeys(output.text for output in outputs))
+            if len(window.spans(text := f"{opening} {rest}")) == 1:
+                break
+            if len(parts := _in_windows(rest, window)) >= len(outputs):  # They do not shrink.
+                [first] = yield [opening]
+                return Summary(f"{first.text} {rest}", any(x.truncated for x in outputs), read)
+    [output] = yield [text.strip()]
+    return Summary(output.text, output.truncated, read)
 
 
 def part_to_learn(text: str, summary: str, window: Window) -> str:

@@ -28,8 +28,11 @@ class Window:
     count_tokens: Callable[[Sequence[str]], list[int]]
     prefix: str = ""
 
-    def spans(self, text: str, beside: str = "") -> list[Span]:
-        """Parts of the text, cut between sentences, that each fit with `beside` before them."""
+    def spans(self, text: str, beside: str = "", share: float = 1.0) -> list[Span]:
+        """Parts of the text, cut between sentences, that each fit with `beside` before them.
+
+        If it needs several, each fills this `share` of the room.
+        """
         whole, fixed = self.count_tokens([self.prefix + beside + text, self.prefix + beside])
         if whole < self.max_tokens:
             return [(0, len(text))]
@@ -38,6 +41,7 @@ class Window:
                 f"The model reads {self.max_tokens} tokens at once, and the question or prefix "
                 f"takes {fixed}, which leaves no room for the text. Shorten it."
             )
+        room = int(share * room)
         cuts, sizes = self._parts(text, most=int(OVERLAP * room))
         before = [0, *itertools.accumulate(sizes)]  # The tokens before each cut.
         spans, first = [], 0
@@ -78,6 +82,16 @@ def advance(work: Work[T], outputs: list[Translation] | None) -> tuple[list[str]
         return work.send(outputs), None  # type: ignore[arg-type,return-value]
     except StopIteration as done:
         return None, done.value
+
+
+def together(works: Sequence[Work[T]]) -> Work[list[T]]:
+    """All at once, so that their sources share batches."""
+    states = [advance(work, None) for work in works]
+    while waiting := {n: sources for n, (sources, _) in enumerate(states) if sources is not None}:
+        outputs = iter((yield [source for sources in waiting.values() for source in sources]))
+        for number, sources in waiting.items():
+            states[number] = advance(works[number], list(itertools.islice(outputs, len(sources))))
+    return [result for _, result in states]
 
 
 def finish(work: Work[T], write: Callable[[list[str]], list[Translation]]) -> T:

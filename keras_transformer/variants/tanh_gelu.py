@@ -8,8 +8,6 @@ import keras
 
 from keras_transformer.backend.common import Tensor, serializable
 
-TANH_GELU = "keras_transformer>tanh_gelu"  # Its name, as the setting `activation`.
-
 
 @serializable
 def tanh_gelu(x: Tensor) -> Tensor:

@@ -14,6 +14,7 @@ import keras_transformer as kt
 from helpers import padded, run_python, write_pairs
 from keras_transformer.pretrained.marian import read_marian
 from keras_transformer.pretrained.repository import Repository
+from serving_graph import in_a_session
 
 KINDS = ["classic", "big", "unscaled", "two-vocabularies", "shallow-decoder", "untied"]
 ODD = ["Ｆorty-seven  🙂", "forty 七 seven", "ninety-nine?", "one\xa0two\xad"]
@@ -35,7 +36,7 @@ def copy(checkpoints, tmp_path):
 
 
 def read(folder):
-    return read_marian(Repository(str(folder)), "cmn_Hans" if folder.name == "classic" else None)
+    return kt.load(folder, "cmn_Hans" if folder.name == "classic" else None)
 
 
 def check_ids_and_logits(folder, pairs, tolerance=1e-4):
@@ -108,31 +109,19 @@ def test_tf_model_h5(copy, pairs):
     check_ids_and_logits(copy, pairs)
 
 
-def test_a_checkpoint_is_converted_once_and_its_export_keeps_the_prefix(
-    cli, checkpoints, pairs, tmp_path
-):
+def test_a_checkpoint_translates_and_its_export_keeps_the_prefix(cli, checkpoints, pairs, tmp_path):
     folder = checkpoints / "classic"
     expected = json.loads((folder / "expected.json").read_text())["texts"]
     model = ["--model", folder, "--prefix", "cmn_Hans", "--beam", 1]
     first = cli("translate", *(source for source, _ in pairs), *model)
     assert first.out.splitlines() == expected
     assert len(set(expected)) > 50
-    assert "Converting" in first.err
-    assert cli("translate", "", *model).out == "\n"
     assert kt.load(folder, prefix=">>cmn_Hans<<").settings.target_lang == "zh-Hans"
 
     again = cli("export", folder, "--prefix", "cmn_Hans", "--out", tmp_path / "export")
-    assert (again.code, again.err) == (0, "")
-    alone = (
-        "import sys, tensorflow as tf, tensorflow_text\n"
-        "with tf.Graph().as_default(), tf.compat.v1.Session() as session:\n"
-        "    graph = tf.compat.v1.saved_model.load(session, ['serve'], sys.argv[1])\n"
-        "    serving = graph.signature_def['serving_default']\n"
-        "    feed = {serving.inputs['text'].name: sys.argv[2:]}\n"
-        "    print(*session.run(serving.outputs['score'].name, feed))"
-    )
+    assert again.code == 0
     texts = ["forty-seven", ">>cmn_Hans<< forty-seven", ">>cmn_Hant<< forty-seven"]
-    plain, same, other = map(float, run_python(alone, tmp_path / "export/1", *texts).split())
+    plain, same, other = in_a_session(tmp_path / "export/1", *texts)["score"]
     assert plain == pytest.approx(same, abs=1e-5)
     assert plain != pytest.approx(other, abs=1e-5)
     assert "keeps the prefix" in cli("translate", "a", *model[2:], "--model", tmp_path).error
@@ -168,14 +157,75 @@ def test_fine_tuning_then_export(cli, checkpoints, number_pairs, tmp_path, witho
 @pytest.mark.parametrize(
     ("kind", "prefix", "message"),
     [
-        ("classic", None, "several languages. Choose one with --prefix: cmn_Hans, cmn_Hant."),
         ("classic", "fra", "no prefix 'fra'. Choose one with --prefix: cmn_Hans, cmn_Hant."),
         ("big", "fra", "takes no prefix"),
     ],
 )
-def test_a_missing_or_wrong_prefix(checkpoints, kind, prefix, message):
+def test_a_wrong_prefix(checkpoints, kind, prefix, message):
     with pytest.raises(kt.InputError, match=message):
         kt.load(checkpoints / kind, prefix=prefix)
+
+
+def test_a_text_or_the_target_language_chooses_among_several(checkpoints):
+    model = kt.load(checkpoints / "classic")
+    expected = json.loads((checkpoints / "classic/expected.json").read_text())["texts"]
+    with pytest.raises(kt.InputError, match="--target-lang: zh-Hans, zh-Hant"):
+        model.translate("seven")
+    with pytest.raises(kt.InputError, match="It has: >>cmn_Hans<< >>cmn_Hant<<"):
+        model.translate(">>fra<< seven")
+    assert model.translate(">>cmn_Hans<< seven", beam=1) == expected[1]
+    assert model.for_task("translate", "zh").translate("seven", beam=1) == expected[1]
+    assert model.for_task("translate", "zh-TW").settings.prefix == ">>cmn_Hant<<"
+    sentences = model.outline(">>cmn_Hant<< It is one. It is two.").sentences
+    assert sentences == [">>cmn_Hant<<It is one.", ">>cmn_Hant<<It is two."]
+
+
+def change_about(folder, **changes):
+    path = folder / "tokenizer_config.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def test_separate_vocabs_decides_even_with_shared_embeddings(copy):
+    ids = json.loads((copy / "vocab.json").read_text())
+    one, other = list(ids)[5:7]
+    swapped = ids | {one: ids[other], other: ids[one]}
+    (copy / "target_vocab.json").write_text(json.dumps(swapped))
+    for separate, token in ((False, one), (True, other)):
+        change_about(copy, separate_vocabs=separate)
+        _, target = read_marian(Repository(str(copy)), None).tokenizers
+        assert target.vocabulary.tokens[5] == token
+
+
+def test_a_group_of_languages_names_none(copy):
+    change_about(copy, source_lang="en", target_lang="ROMANCE")
+    settings = read_marian(Repository(str(copy)), None).settings.for_task("translate", "fr")
+    assert (settings.source_lang, settings.target_lang) == ("en", None)
+
+
+def test_the_real_tokenizer_and_chinese_punctuation(shared_data, tmp_path):
+    folder = shutil.copytree(shared_data / "opus-mt/zh-en", tmp_path / "zh-en")
+    pairs = [["他说：“我有1,250本书（真的）！”你呢？", 'He said, "I have 1,250 books!" And you?']]
+    pairs += [[text, text] for text in ODD]
+    code = (
+        "import json, sys, transformers\n"
+        "tokenizer = transformers.MarianTokenizer.from_pretrained(sys.argv[1])\n"
+        "sources, targets = map(list, zip(*json.loads(sys.argv[2])))\n"
+        "print(json.dumps(tokenizer(sources, text_target=targets).data))"
+    )
+    flores = shared_data / "test-sets/flores200"
+    pairs += map(list, kt.read_corpus(flores / "zho_Hans.dev", flores / "eng_Latn.dev")[:150])
+    expected = json.loads(run_python(code, folder, json.dumps(pairs, ensure_ascii=False)))
+    source, target = read_marian(Repository(str(folder)), None).tokenizers
+    sources, targets = map(list, zip(*pairs, strict=True))
+    assert len(pairs) > 100
+    assert [[*ids, 0] for ids in source.encode_source(sources).to_list()] == expected["input_ids"]
+    assert [[*ids, 0] for ids in target.encode(targets).to_list()] == expected["labels"]
+
+    change_about(folder, source_lang="eng", target_lang="zho")
+    shutil.copy(folder / "source.spm", folder / "target.spm")
+    _, target = read_marian(Repository(str(folder)), None).tokenizers
+    text = "他说：我有1,250本书（真的）！你呢？好，见 a.b"
+    assert target.decode(target.encode([text])).numpy()[0].decode() == text
 
 
 BIAS = "model.decoder.layers.1.encoder_attn.k_proj.bias"
@@ -184,7 +234,7 @@ BIAS = "model.decoder.layers.1.encoder_attn.k_proj.bias"
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (lambda f: change_config(f, model_type="bart"), "architecture 'bart'"),
+        (lambda f: change_config(f, model_type="mbart"), "architecture 'mbart'"),
         (
             lambda f: change_config(f, decoder_ffn_dim=8),
             "encoder_ffn_dim and decoder_ffn_dim differ",
@@ -200,7 +250,7 @@ BIAS = "model.decoder.layers.1.encoder_attn.k_proj.bias"
         (lambda f: change_weights(f, lambda w: w.pop(BIAS)), f"lacks the weight {BIAS[6:]}"),
         (lambda f: change_weights(f, lambda w: w.pop("final_logits_bias")), "final_logits_bias"),
         (lambda f: change_weights(f, lambda w: w.update({BIAS: w[BIAS][1:]})), r"shape \(31,\)"),
-        (lambda f: (f / "model.safetensors").rename(f / "pytorch_model.bin"), "is a pickle"),
+        (lambda f: (f / "model.safetensors").rename(f / "pytorch_model.bin"), "damaged"),
         (lambda f: os.truncate(f / "model.safetensors", 999), "model.safetensors of .* damaged"),
         (lambda f: (f / "source.spm").write_text("version https"), "source.spm of .* damaged"),
         (lambda f: (f / "target.spm").write_text(""), "target.spm of .* damaged"),

@@ -238,7 +238,8 @@ def test_a_wrong_memo_index_allocates_nothing(tmp_path):
 
 
 @pytest.mark.parametrize("form", FILES)
-def test_one_tensor_is_held_at_a_time(tmp_path, form):
+def test_one_tensor_is_held_at_a_time(tmp_path, form, monkeypatch):
+    monkeypatch.setattr(zipfile.ZipExtFile, "MAX_SEEK_READ", 2**18)  # Else 16 MB, to skip ahead.
     rows = {f"row{n}": np.arange(n, n + 300_000, dtype="float32") for n in range(16)}
     path = write(tmp_path / FILES[form], form, rows)
     tracemalloc.start()

@@ -11,7 +11,7 @@ import pytest
 from keras_transformer.serving import watcher as watching
 from keras_transformer.serving.listening import listen
 from keras_transformer.serving.server import make_server
-from scripted import Shouter
+from scripted import Reader, Shouter
 
 
 class Client:
@@ -86,7 +86,8 @@ def served(tmp_path, monkeypatch):
         loads.append(mark := (folder / "mark").read_text())
         if mark == "torn":
             raise EOFError("the file ends early")
-        return Shouter(mark, gate, calls), {"serving_default": {"method_name": "predict"}}
+        model = Reader() if mark == "reader" else Shouter(mark, gate, calls)
+        return model, {"serving_default": {"method_name": "predict"}}
 
     def occupy():
         """Keep both workers busy until the gate opens, so that later requests queue."""

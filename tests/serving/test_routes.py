@@ -177,7 +177,7 @@ def test_translate_splits_joins_and_explains(served):
 def test_openapi_describes_translate(served):
     route = served.ask("/openapi.json")[1]["paths"]["/translate"]["post"]
     fields = route["requestBody"]["content"]["application/json"]["schema"]["properties"]
-    assert list(fields) == ["text", "beam", "n_best", "attention"]
+    assert list(fields) == ["text", "target_lang", "beam", "n_best", "attention"]
     assert "Answer" in json.dumps(route["responses"]["200"])
 
 

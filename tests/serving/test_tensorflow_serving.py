@@ -3,60 +3,15 @@
 import tensorflow as tf
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from tensorflow.core.framework import tensor_pb2
-from tensorflow.core.protobuf import saved_model_pb2
 
-from helpers import run_python
-
-# Serving links TensorFlow's own operations and tensorflow-text's `ops_lib`, which has these.
-TEXT_OPS = {
-    "NormalizeUTF8",
-    "SentencepieceOp",
-    "SentencepieceTokenizeOp",
-    "SentencepieceDetokenizeOp",
-}
-
-
-def reached(export, *signatures):
-    """The operations that signatures run, through every function that they call."""
-    saved = saved_model_pb2.SavedModel.FromString((export / "saved_model.pb").read_bytes())
-    meta = saved.meta_graphs[0]
-    nodes = {node.name: node for node in meta.graph_def.node}
-    functions = {each.signature.name: each for each in meta.graph_def.library.function}
-    outputs = [out.name for name in signatures for out in meta.signature_def[name].outputs.values()]
-    ends = [name.partition(":")[0] for name in outputs]
-    todo = [
-        nodes[n.name] for n in tf.compat.v1.graph_util.extract_sub_graph(meta.graph_def, ends).node
-    ]
-    ops = set()
-    while todo:
-        node = todo.pop()
-        ops |= {node.op, *xla_mark(node)}
-        called = [f.name for value in node.attr.values() for f in (value.func, *value.list.func)]
-        for name in (node.op, *called):
-            if function := functions.pop(name, None):
-                ops = (ops - {name}) | xla_mark(function)
-                todo += function.node_def
-    return ops
-
-
-def xla_mark(part):
-    marks = ("_XlaMustCompile", "_XlaCompile")
-    return {"XlaMark"} if any(key in part.attr and part.attr[key].b for key in marks) else set()
-
-
-def refused(ops):
-    return {op for op in ops if op.startswith("Xla") or "PyFunc" in op}
+from serving_graph import TEXT_OPS, beyond_tensorflow, reached, refused
 
 
 def test_serving_default_uses_only_what_serving_links(trained):
     ops = reached(trained.export, "serving_default", "__saved_model_init_op")
     assert {"SentencepieceTokenizeOp", "LogSoftmax"} <= ops
     assert refused(ops) == set()
-    code = (
-        "import sys; from tensorflow.python.framework import op_def_registry as known;"
-        "print(*[op for op in sys.argv[1:] if known.get(op) is None])"
-    )
-    assert set(run_python(code, *ops).split()) == TEXT_OPS  # All that bare TensorFlow lacks.
+    assert beyond_tensorflow(ops) == TEXT_OPS
 
 
 def test_the_walk_finds_xla_and_callbacks_only_where_they_are_reached(tmp_path):

@@ -2,6 +2,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -84,3 +85,19 @@ def test_sources_are_tidied_and_targets_are_not():
     assert tokenizer.decode(source).numpy()[0].decode() == "café !"
     assert tokenizer.decode(labels).numpy()[0].decode() == "oui\xa0!"
     assert tokenizer.encode(["café"]).row_lengths() == [1]
+
+
+def test_long_sources_get_wider_rows_than_their_targets(number_pairs, tokenizer):
+    pairs = [(" ".join([s] * (1 + n % 90)), t) for n, (s, t) in enumerate(number_pairs[:200])]
+    batches = Batches(pairs, tokenizer, stretch=4)
+    assert (batches.too_long, batches.lengths[:, 0].max() > 256) == (0, True)
+    found = []
+    for inputs, labels in batches.dataset(tf.data.Dataset.range(batches.per_epoch)):
+        assert inputs[0].shape[1] == 4 * labels.shape[1]
+        for source, _, sources, targets, target in zip(*inputs, labels, strict=True):
+            for n in range(1, int(max(sources.numpy())) + 1):
+                sides = source.numpy()[sources == n], target.numpy()[targets == n]
+                found.append([side[:-1].tolist() for side in sides])
+    sources, targets = zip(*pairs, strict=True)
+    ids = tokenizer.encode_source(sources).to_list(), tokenizer.encode(targets).to_list()
+    assert sorted(found) == sorted(map(list, zip(*ids, strict=True)))

@@ -111,11 +111,14 @@ def test_a_script_that_the_vocabulary_lacks_gets_a_warning(checkpoints):
 def test_lora_learns_a_task_and_its_export_is_an_ordinary_one(
     cli, checkpoints, tmp_path, without_xla
 ):
-    with (tmp_path / "data.csv").open("w") as file:
-        rows = [(f"{text} " * (1 + 30 * (n == 5)), "seven") for n, (text, _) in enumerate(TRAIN)]
-        csv.writer(file).writerows([("article", "highlights"), *rows[:300]])
+    rows = [(text, "seven") for text, _ in TRAIN[:300]]
+    parts = {"data": [(" ".join(text for text, _ in TRAIN[:30]), "seven"), *rows[20:]]}
+    for name, part in (parts | {"valid": rows[:20]}).items():
+        with (tmp_path / f"{name}.csv").open("w") as file:
+            csv.writer(file).writerows([("article", "highlights"), *part])
     flags = ["--task", "summarize", "--init", checkpoints / "t5", "--lora", 2, "--steps", 30]
-    flags += ["--learning-rate", 0.02, "--batch-tokens", 512, "--out", tmp_path / "run"]
+    flags += ["--learning-rate", 0.05, "--batch-tokens", 512, "--out", tmp_path / "run"]
+    flags += ["--valid", tmp_path / "valid.csv"]
     result = cli("train", tmp_path / "data.csv", *flags)
     assert "1 texts are longer than the window of 64" in result.err, result
     assert re.search(r"ROUGE-1, beam 3: [\d.]+ before, 100.0 after: significant", result.out)

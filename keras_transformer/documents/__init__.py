@@ -1,0 +1,1 @@
+"""A file -> segments, and translated segments -> the same file. It knows no model."""

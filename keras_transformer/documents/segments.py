@@ -1,0 +1,54 @@
+"""What every format makes of a file: segments to translate, and a way to write them back."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any, Literal
+
+
+@dataclass(frozen=True, eq=False)
+class Tag:
+    """Something inside a segment that is not translated. Two tags are equal only if they are one.
+
+    A "word" stands for content, as a placeholder, inline code or a picture does. An "open" and its
+    "close" surround text, as bold or a link does. A "point", such as an anchor or a footnote's
+    mark, has a place and no content. A "break" ends a sentence and a line, as <br> does.
+    """
+
+    kind: Literal["word", "open", "close", "point", "break"]
+    code: str  # As the file spells it, or near enough to name it in a warning.
+    payload: Any = None  # Whatever else the format needs, to write it back.
+
+
+Piece = str | Tag  # A string is plain text: no entity or escape of the format is left in it.
+Pieces = tuple[Piece, ...]  # No string is empty or follows another. Opens and closes nest.
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A paragraph, a heading, a cell or a message. A "\\n" in its text is a line break to keep."""
+
+    pieces: Pieces
+    place: str  # Where a person finds it, such as "line 12" or "key menu.open".
+
+
+@dataclass(frozen=True)
+class Document:
+    """`write` takes a translation of each segment, and gives the whole new file.
+
+    A translation has each tag of its segment once, and every close still closes its own open. Tags
+    may have moved. Its strings may hold anything, which must stay text in the file.
+    """
+
+    segments: Sequence[Segment]
+    write: Callable[[Sequence[Pieces]], bytes]
+    source_lang: str | None = None  # If the file declares them.
+    target_lang: str | None = None
+
+
+def joined(*pieces: Piece) -> Pieces:
+    """With neighbouring strings made one, and empty ones left out."""
+    result: list[Piece] = []
+    for is_text, group in groupby(pieces, lambda piece: isinstance(piece, str)):
+        result += filter(None, ["".join(map(str, group))]) if is_text else group
+    return tuple(result)

@@ -1,0 +1,147 @@
+"""A file's text, and the passages in it to translate. All else is copied, so it cannot change."""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from keras_transformer.documents.inline_markup import Condensed, Item, merged
+from keras_transformer.documents.segments import Pieces, Segment
+from keras_transformer.errors import InputError
+
+MAX_DEPTH = 200  # Of markup inside markup. Real documents stay far below 100.
+
+Span = tuple[int, int]
+Spell = Callable[[list[Item]], Iterable[Item]]  # Turns plain strings into the format's own.
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_WHITE_SPACE = re.compile(r"[ \t\n\r\f]+")
+_NOT_TEXT = re.compile("[\0-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+_LIKE_A_SPACE = re.compile("[\t\r\v\f\x85\u2028\u2029]")
+
+
+@dataclass(slots=True, eq=False)
+class Element:
+    """An element of HTML or XML, with its place in the source."""
+
+    name: str
+    attributes: dict[str, str]
+    start: int
+    inner_start: int  # After the start tag.
+    inner_end: int  # Before the end tag.
+    end: int
+    children: list["Element"] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Passage:
+    start: int
+    end: int
+    condensed: Condensed
+    spell: Spell
+    place: str
+
+
+class Source:
+    """A passage may lie inside another's markup, as a picture's description does."""
+
+    def __init__(self, text: str, name: str) -> None:
+        self.text = text
+        self.name = name
+        self._passages: list[_Passage] = []
+        self._changes: dict[Span, str] = {}
+
+    def add(
+        self, start: int, end: int, items: Sequence[Item], spell: Spell, place: str = ""
+    ) -> None:
+        """Offer `text[start:end]` for translation, if it has any words."""
+        if has_words(items):
+            place = place or self.place(start)
+            self._passages.append(_Passage(start, end, Condensed(items), spell, place))
+
+    def change(self, start: int, end: int, text: str) -> None:
+        """Replace `text[start:end]`, whatever the translation."""
+        self._changes[start, end] = text
+
+    def segments(self) -> list[Segment]:
+        """In reading order, which is the order that `rewritten` expects."""
+        self._passages.sort(key=lambda passage: passage.start)
+        return [Segment(passage.condensed.pieces, passage.place) for passage in self._passages]
+
+    def rewritten(self, translations: Sequence[Pieces], also: dict[Span, str] | None = None) -> str:
+        """The whole text, with each passage translated, and with changes for this time `also`."""
+        changes = self._changes | (also or {})
+        edits: dict[Span, Iterable[Item]] = {span: [text] for span, text in changes.items()}
+        for passage, pieces in zip(self._passages, translations, strict=True):
+            if tuple(pieces) != passage.condensed.pieces:
+                items = merged(map(_printable, passage.condensed.expand(pieces)))
+                edits[passage.start, passage.end] = passage.spell(items)
+        return _spliced(self.text, edits)
+
+    def place(self, offset: int) -> str:
+        return f"line {bisect_right(self._line_starts, offset)}"
+
+    def too_deep(self, place: str) -> InputError:
+        return InputError(
+            f"{self.name}, {place}: markup is nested more than {MAX_DEPTH} deep. "
+            "Close what was left open there, or simplify it."
+        )
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return line_starts(self.text)
+
+
+def _spliced(source: str, edits: dict[Span, Iterable[Item]]) -> str:
+    spans = sorted(edits, key=lambda span: (span[0], -span[1]))
+    done: dict[Span, str] = {}
+
+    def copy(part: slice | str) -> str:
+        """A part of the source, with the edits that lie inside it."""
+        if isinstance(part, str):
+            return part
+        texts, at = [], part.start
+        for i in range(bisect_left(spans, at, key=lambda span: span[0]), len(spans)):
+            start, end = spans[i]
+            if start >= part.stop:
+                break
+            if at <= start and end <= part.stop:
+                texts += [source[at:start], done[start, end]]
+                at = end
+        return "".join([*texts, source[at : part.stop]])
+
+    for span in reversed(spans):  # So an edit is done before the one around it copies it.
+        done[span] = "".join(
+            item if isinstance(item, str) else "".join(map(copy, item.payload))
+            for item in edits[span]
+        )
+    return copy(slice(0, len(source)))
+
+
+def has_words(items: Iterable[Item]) -> bool:
+    return any(isinstance(item, str) and any(map(str.isalnum, item)) for item in items)
+
+
+def line_starts(text: str) -> list[int]:
+    return [0, *(line_end.end() for line_end in _LINE_END.finditer(text))]
+
+
+def unwrapped(text: str) -> str:
+    """White space as a reader sees it: one space, or none where a line of Chinese was wrapped."""
+
+    def shown(space: re.Match[str]) -> str:
+        around = text[space.start() - 1 : space.start()] + text[space.end() : space.end() + 1]
+        return "" if "\n" in space[0] and sum(map(_needs_no_spaces, around)) == 2 else " "
+
+    return _WHITE_SPACE.sub(shown, text)
+
+
+def _needs_no_spaces(character: str) -> bool:
+    is_korean = "가" <= character <= "힣"
+    return unicodedata.east_asian_width(character) in ("W", "F") and not is_korean
+
+
+def _printable(item: Item) -> Item:
+    return _NOT_TEXT.sub("", _LIKE_A_SPACE.sub(" ", item)) if isinstance(item, str) else item

@@ -1,0 +1,80 @@
+"""The strings of a JSON file, each with its place in the text, and how the file spells them."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from keras_transformer.documents.editing import LINE_END
+from keras_transformer.errors import InputError
+
+MAX_DEPTH = 100
+
+_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[\[\]{},]')
+_ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|.)")
+
+
+@dataclass(frozen=True)
+class String:
+    path: tuple[str | int, ...]  # The keys and indexes that lead to it.
+    text: str
+    start: int
+    end: int
+
+    @property
+    def place(self) -> str:
+        return "key " + ".".join(str(key)[:80] for key in self.path)
+
+
+def read_strings(text: str, name: str) -> Iterator[String]:
+    """Those that are values, in the order of the file."""
+    try:
+        with suppress(RecursionError):  # The loop below finds the place.
+            json.loads(text, parse_int=str)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{_place(name, text, error.pos)}: the JSON cannot be read ({error.msg}). "
+            "Mend it; JSON allows no comments, and no comma after the last item."
+        ) from None
+    path: list[str | int] = []
+    for token in _TOKEN.finditer(text):
+        if token[2]:
+            path[-1] = json.loads(token[1])
+        elif token[1]:
+            yield String(tuple(path), json.loads(token[1]), *token.span())
+        elif token[0] in "]}":
+            path.pop()
+        elif token[0] in "[{":
+            path.append(0)
+        elif isinstance(path[-1], int):
+            path[-1] += 1
+        if len(path) > MAX_DEPTH:
+            raise InputError(
+                f"{_place(name, text, token.start())}: it is nested more than {MAX_DEPTH} deep. "
+                "Check that this is a file of messages."
+            )
+
+
+def speller(text: str) -> Callable[[str], str]:
+    """Writes a string as this file does: "/" or "\\/", and "é", "\\u00e9" or "\\u00E9"."""
+    escapes = {json.loads(f'"{escape}"'): escape for escape in sorted(set(_ESCAPE.findall(text)))}
+    only_ascii = text.isascii() and not all(map(str.isascii, escapes))
+    capitals = any(re.search("[A-F]", escape) for escape in escapes.values())
+    # Half of a surrogate pair has no UTF-8, so it is escaped in any file.
+    special = re.compile(r"[^\w ]|[^\0-~]" if only_ascii else r"[^\w ]")
+
+    def spelled(found: re.Match[str]) -> str:
+        character = found[0]
+        if character.isascii() and character in escapes:
+            return escapes[character]
+        escape = json.dumps(character, ensure_ascii=only_ascii or "\ud800" <= character <= "\udfff")
+        is_number = capitals and escape.startswith('"\\u')
+        return (escape.upper().replace("U", "u") if is_number else escape)[1:-1]
+
+    return lambda string: f'"{special.sub(spelled, string)}"'
+
+
+def _place(name: str, text: str, position: int) -> str:
+    lines = LINE_END.split(text[:position])
+    return f"{name}, line {len(lines)}, column {len(lines[-1]) + 1}"

@@ -1,0 +1,129 @@
+"""JSON files of messages: i18next, vue-i18n, FormatJS, Flutter's ARB and Chrome extensions."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from keras_transformer.documents import icu
+from keras_transformer.documents.branches import sentences, with_categories, with_whole_sentences
+from keras_transformer.documents.directives import BRACES, Syntax
+from keras_transformer.documents.editing import edited, full_width, tags_of, text_of
+from keras_transformer.documents.json_strings import String, read_strings, speller
+from keras_transformer.documents.plurals import as_language
+from keras_transformer.documents.segments import Document, Pieces, Segment, Tag, joined
+from keras_transformer.errors import InputError
+
+# A file does not say which library reads it. So what is syntax in any of the usual ones is kept,
+# and as they share no escape, new text that looks like syntax is written in full-width characters.
+_NESTED = r"\$t\((?:[^()]|\([^()]*+\))*+\)"  # i18next's way to use another message,
+_LINKED = rf"@(?:\.\w+)?:(?:{BRACES}|\([^()]*+\)|[^\s@|(){{}}]+)"  # and vue-i18n's.
+_USUAL = Syntax(rf"[$%]?{BRACES}|[{{}}|]|{_NESTED}|{_LINKED}", reserved=r"[{}|]|\$t\(|@(?:\.\w+)?:")
+_CHROME = Syntax(rf"\$[\w@]+\$|\$\d|{BRACES}", doubled="$")
+# These are syntax in some libraries, and may be text only in a message that has them already.
+_RISKY = re.compile(r"@|<(?=[/A-Za-z])")
+_NOTES = {"description", "placeholders", "context", "meaning", "example", "comment", "hash", "file"}
+
+_Translate = Callable[[Pieces], Pieces]
+
+
+@dataclass(frozen=True)
+class _Message:
+    string: String
+    parts: list[Pieces]  # One, or each branch of a choice.
+    write: Callable[[_Translate], str]
+
+
+def read_messages(text: str, name: str, target_lang: str | None) -> Document:
+    strings = list(read_strings(text, name))
+    locale = next((string for string in strings if string.path == ("@@locale",)), None)
+    is_arb = name.lower().endswith(".arb") or locale is not None
+    strings = [string for string in strings if not _is_metadata(string)]
+    records = _records(strings)
+    strings = [string for string in records or strings if string.text]
+    is_chrome = any(string.path[-1] == "message" for string in records)
+    is_icu = any(icu.TYPED_ARGUMENT.search(string.text) for string in strings)
+
+    def read(string: String) -> _Message:
+        if is_icu:
+            try:  # Unless it is told to, Flutter takes no apostrophe for a quotation mark.
+                return _icu_message(
+                    string, icu.parse(string.text, not is_arb), not is_arb, target_lang
+                )
+            except ValueError as error:
+                if icu.TYPED_ARGUMENT.search(string.text):
+                    raise InputError(
+                        f"{name}, {string.place}: {error}. Mend the message."
+                    ) from None
+        return _usual_message(string, _CHROME if is_chrome else _USUAL)
+
+    messages = list(map(read, strings))
+    if not target_lang:
+        _check_no_plurals(messages, name)
+
+    def write(translations: Sequence[Pieces]) -> bytes:
+        edits, queue, spell = [], iter(translations), speller(text)
+        for message in messages:
+            if (new := _translated(message, [next(queue) for _ in message.parts])) is not None:
+                edits.append((message.string.start, message.string.end, spell(new)))
+        if edits and locale and target_lang:
+            edits.append((locale.start, locale.end, spell(target_lang.replace("-", "_"))))
+        return edited(text, edits).encode()
+
+    segments = [Segment(part, each.string.place) for each in messages for part in each.parts]
+    return Document(segments, write, source_lang=as_language(locale.text) if locale else None)
+
+
+def _is_metadata(string: String) -> bool:
+    """ARB has "@title" beside "title". A key such as "@me" further in is a message like any."""
+    first = str(string.path[0]) if string.path else ""
+    return first.startswith("@") or first == "$schema"
+
+
+def _records(strings: list[String]) -> list[String]:
+    """The messages of a file in which each is an object, with notes for translators beside it."""
+    found = [s for s in strings if s.path[1:] in (("message",), ("defaultMessage",))]
+    keys = {string.path[:1] for string in found}
+    notes = set(strings) - set(found)
+    return found if all(s.path[:1] in keys and _NOTES & {*s.path[1:2]} for s in notes) else []
+
+
+def _icu_message(string: String, message: Pieces, quoting: bool, lang: str | None) -> _Message:
+    message = with_whole_sentences(message)
+    whole = with_categories(message, lang) if lang else message
+    parts = list(dict.fromkeys(sentences(whole)))
+    return _Message(string, parts, lambda translate: icu.spelled(whole, quoting, translate))
+
+
+def _usual_message(string: String, syntax: Syntax) -> _Message:
+    """vue-i18n puts "|" between plural forms. No word or placeholder may cross one."""
+    runs = groupby(syntax.read(string.text), lambda p: isinstance(p, Tag) and p.code == "|")
+    forms = [(is_bar, tuple(run)) for is_bar, run in runs]
+    parts = list(dict.fromkeys(form for is_bar, form in forms if not is_bar))
+    return _Message(
+        string, parts, lambda translate: "".join(syntax.write(translate(f), f) for _, f in forms)
+    )
+
+
+def _check_no_plurals(messages: list[_Message], name: str) -> None:
+    for message in messages:
+        if re.search(r"\{\s*+[\w.]++\s*,\s*(plural|selectordinal)\s*,", message.string.text):
+            raise InputError(
+                f"{name}, {message.string.place}: plural forms depend on the language. "
+                "Give --target-lang."
+            )
+
+
+def _translated(message: _Message, translations: list[Pieces]) -> str | None:
+    """None if nothing changes. A blank translation changes nothing, as it would show nothing."""
+    known = set(message.string.text)
+
+    def safe(text: str) -> str:
+        return _RISKY.sub(lambda found: found[0] if found[0] in known else full_width(found), text)
+
+    changed = {
+        part: joined(*(safe(piece) if isinstance(piece, str) else piece for piece in new))
+        for part, new in zip(message.parts, translations, strict=True)
+        if new != part and (tags_of(new) or text_of(new).strip())
+    }
+    return message.write(lambda part: changed.get(part, part)) if changed else None

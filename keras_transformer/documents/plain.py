@@ -1,0 +1,85 @@
+"""Plain text. Lines that were only wrapped to fit are one paragraph, and others stay lines."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from keras_transformer.documents.editing import LINE_END, edited, lines_of, printable, text_of
+from keras_transformer.documents.segments import Document, Pieces, Segment
+from keras_transformer.documents.wrapping import on_one_line, unwrapped, width, words, wrapped
+
+_WRAP_WIDTHS = range(40, 133)  # Outside these, lines are as short or as long as their author chose.
+_SLACK = 0.85  # People who wrap by hand end some lines early.
+
+# A list's item, a quotation, a heading, a rule, or a row of a table.
+_SET_APART = re.compile(
+    r"\s*+(?:(?:[-*+–—]|#+|\(?(?:\d{1,3}|[a-z]|[ivx]+)[.)])\s|[•·>|]|\d+、|（\w）"
+    r"|[-=*_~]{3}|.*\S(?:\t| {3,}+\S))"
+)
+_SENTENCE_END = re.compile(r"""[.!?:…。！？：]["'”’)）」]?$""")
+
+_Line = tuple[int, re.Match[str]]  # With its number.
+
+
+def read_plain(text: str, name: str, target_lang: str | None) -> Document:
+    blocks = groupby(enumerate(lines_of(text), start=1), lambda line: bool(line[1][1].strip()))
+    paragraphs = [each for filled, block in blocks if filled for each in _paragraphs(list(block))]
+    segments = [
+        Segment(unwrapped([(line[1].strip(),) for _, line in lines]), f"line {lines[0][0]}")
+        for lines in paragraphs
+    ]
+
+    def write(translations: Sequence[Pieces]) -> bytes:
+        edits = []
+        for lines, segment, translation in zip(paragraphs, segments, translations, strict=True):
+            new = printable(text_of(translation), set(text_of(segment.pieces))).strip()
+            if new and translation != segment.pieces:
+                edits.append(_replacement([line for _, line in lines], new))
+        return edited(text, edits).encode()
+
+    return Document(segments, write)
+
+
+def _paragraphs(block: list[_Line]) -> Iterator[list[_Line]]:
+    """A block is what stands between blank lines."""
+    start = 0
+    for index, runs_on in enumerate([*_wraps([line[1].rstrip() for _, line in block]), False], 1):
+        if not runs_on:
+            yield block[start:index]
+            start = index
+
+
+def _wraps(lines: list[str]) -> list[bool]:
+    """For each line but the last, whether it ends only because the next word would not fit."""
+    if len(lines) == 1 or (columns := _columns(lines)) not in _WRAP_WIDTHS:
+        return [False] * (len(lines) - 1)
+    pairs = list(pairwise(lines))
+    full = [
+        not (_SET_APART.match(line) or _SET_APART.match(below) or below[0].isspace())
+        and width(f"{line} {words(below[:200])[0].rstrip()}") > _SLACK * columns
+        for line, below in pairs
+    ]
+    # Lines of like length may yet be sentences, or verse. Wrapping shows by cutting sentences.
+    cuts = [_cuts_sentence(*pair) for pair, is_full in zip(pairs, full, strict=True) if is_full]
+    return full if 2 * sum(cuts) >= len(cuts) else [False] * len(pairs)
+
+
+def _columns(lines: list[str]) -> int:
+    """A long address cannot be wrapped, so it says nothing about the width."""
+    return max(map(width, [line for line in lines if " " in line or not line.isascii()] or lines))
+
+
+def _cuts_sentence(line: str, below: str) -> bool:
+    """Verse starts each line with a capital, and is seldom as wide as prose."""
+    return not _SENTENCE_END.search(line[-2:]) and (not below[0].isupper() or width(line) >= 60)
+
+
+def _replacement(lines: list[re.Match[str]], new: str) -> tuple[int, int, str]:
+    first, last = lines[0], lines[-1]
+    indent = first[1].removesuffix(first[1].lstrip())
+    end = last.start() + len(last[1].rstrip())
+    if len(lines) == 1:
+        return first.start(), end, indent + LINE_END.sub(" ", new)
+    columns = _columns([line[1].rstrip() for line in lines])
+    newline = first[0].removeprefix(first[1])
+    return first.start(), end, newline.join(wrapped(indent + on_one_line(new), columns))

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from keras_transformer import shipped
+from keras_transformer.corpus.datasets import DATASETS
+from keras_transformer.errors import InputError
 from keras_transformer.startup import import_tensorflow
 
 if TYPE_CHECKING:
@@ -40,6 +42,21 @@ Beam = Annotated[
     int | None,
     typer.Option(help="How many hypotheses to keep; 1 is greedy. By default the model's own."),
 ]
+GlossaryFile = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        help="A table of terms and their translations. A term with none is not translated.",
+    ),
+]
+MemoryFiles = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="CORPUS",
+        help="Reuse its translations where a text matches exactly. Give it twice for two aligned "
+        "files.",
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -52,6 +69,15 @@ def opened(
     from keras_transformer.saving.finding import load_for
 
     return load_for(task, place, prefix, target_lang)
+
+
+def check_files(glossary: Path | None, memory: list[str] | None) -> None:
+    """A wrong name shows at once. What the files hold depends on the model's languages."""
+    for name in filter(None, [glossary, *(memory or [])]):
+        path = Path(name).expanduser()
+        in_archive = any(parent.is_file() for parent in path.parents)
+        if not (path.exists() or in_archive or name in DATASETS):
+            raise InputError(f"{name} does not exist. Check the name and the folder.")
 
 
 def chosen(model: str | None) -> Path | str:

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from keras_transformer.cli.options import Into, ModelOrDefault, Prefix, chosen, opened
+from keras_transformer.cli.options import (
+    GlossaryFile,
+    Into,
+    MemoryFiles,
+    ModelOrDefault,
+    Prefix,
+    check_files,
+    chosen,
+    opened,
+)
 from keras_transformer.errors import InputError
 from keras_transformer.serving.listening import is_loopback, listen
 from keras_transformer.shipped import is_published
@@ -21,6 +30,8 @@ def serve(
     model: ModelOrDefault = None,
     target_lang: Into = None,
     prefix: Prefix = None,
+    glossary: GlossaryFile = None,
+    memory: MemoryFiles = None,
     name: Annotated[str, typer.Option(help="The NAME in /v1/models/NAME.")] = "translator",
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8501,
@@ -31,6 +42,7 @@ def serve(
             f"The name {name!r} does not suit a URL. Use letters, digits, '_', '.' and '-'."
         )
     place = chosen(model)
+    check_files(glossary, memory)
     with listen(host, port) as listener:
         log = _start_log()
         if not is_loopback(listener):
@@ -47,7 +59,10 @@ def serve(
         else:
             load = partial(load_to_serve, prefix=prefix, target_lang=target_lang)
             versions = VersionWatcher(Path(place), load)
-        run(name, versions, listener)
+        translator = versions.current.translator
+        if glossary or memory:  # If it has several languages and none is chosen, this says so.
+            translator.for_task("translate")
+        run(name, versions, listener, translator.read_aids(glossary, memory))
 
 
 def load_to_serve(

@@ -3,16 +3,33 @@
 import json
 import sys
 import time
+from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from keras_transformer.cli.lines import batches_of_lines
-from keras_transformer.cli.options import Beam, Into, Json, ModelOrDefault, Prefix, chosen, opened
+from keras_transformer.cli.options import (
+    Beam,
+    GlossaryFile,
+    Into,
+    Json,
+    MemoryFiles,
+    ModelOrDefault,
+    Prefix,
+    check_files,
+    chosen,
+    opened,
+)
+from keras_transformer.corpus.report import printable
+from keras_transformer.errors import InputError
 from keras_transformer.startup import one_batch_on_each_core
 
 if TYPE_CHECKING:
+    from keras_transformer.translation.aids import Aids
     from keras_transformer.translation.text_translator import TextTranslator
+    from keras_transformer.translation.texts import Translated
 
 
 def translate(
@@ -20,66 +37,141 @@ def translate(
         list[str] | None,
         typer.Argument(metavar="[TEXT]...", help="Without any, each line of standard input."),
     ] = None,
+    file: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="IN",
+            help="A PO, XLIFF, JSON, SRT, WebVTT, Markdown, HTML, Word or text file, or a folder.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", metavar="OUT", help="Where --file's translation goes.")
+    ] = None,
     model: ModelOrDefault = None,
     target_lang: Into = None,
     prefix: Prefix = None,
+    glossary: GlossaryFile = None,
+    memory: MemoryFiles = None,
     beam: Beam = None,
     n_best: Annotated[
         int | None,
         typer.Option(help="Give this many translations of each line, whole, separated by tabs."),
     ] = None,
     as_json: Json = False,
-    encoding: Annotated[str, typer.Option(help="Of standard input.")] = "utf-8",
+    encoding: Annotated[
+        str | None,
+        typer.Option(help="By default standard input's is utf-8, and a file's is detected."),
+    ] = None,
 ) -> None:
-    """Translate sentences or paragraphs. Each line of input gets one line of output."""
+    """Translate text or files. Each line of input gets one line of output."""
     location = chosen(model)
-    batches = [texts] if texts else batches_of_lines(encoding)
-    if not texts and not sys.stdin.isatty():
+    check_files(glossary, memory)
+    if file or out:
+        if not (file and out) or texts or n_best:
+            raise InputError("Give --file IN with --out OUT, and without TEXT or --n-best.")
+        from keras_transformer.translation.files import plan
+
+        plan(file, out, target_lang or "und", encoding)  # A bad file shows before the model loads.
+    else:
+        _hint_at_file(texts or [])
+        batches = [texts] if texts else batches_of_lines(encoding or "utf-8")
+    if file or not (texts or sys.stdin.isatty()):
         one_batch_on_each_core()
     translator = opened(location, prefix, "translate", target_lang)
-    from keras_transformer.translation.placeholders import missing_placeholders
+    aids = translator.read_aids(glossary, memory)
+    translator.paragraphs([], n_best or 1, beam)  # A bad option shows before any typing.
+    if file and out:
+        _translate_files(translator, file, out, aids, beam, encoding, as_json)
+    else:
+        _translate_lines(
+            translator, batches, "text" if texts else "line", aids, beam, n_best, as_json
+        )
 
-    _results(translator, [], beam, n_best)  # A bad option or model shows before any typing.
-    if not texts and sys.stdin.isatty():
-        print("Type a line to translate it. Ctrl-D ends.", file=sys.stderr)
+
+def _translate_files(
+    model: "TextTranslator",
+    source: Path,
+    out: Path,
+    aids: "Aids",
+    beam: int | None,
+    encoding: str | None,
+    as_json: bool,
+) -> None:
+    from keras_transformer.translation.files import plan, run
+
+    last_report = time.monotonic()
+
+    def progress(done: int, count: int) -> None:
+        nonlocal last_report
+        if time.monotonic() - last_report > 5 and done < count:
+            _say(f"  {done:,} of {count:,} sentences...")
+            last_report = time.monotonic()
+
+    report = run(
+        plan(source, out, model.settings.target_lang, encoding),
+        lambda texts: model.segments(texts, aids, beam=beam, report=progress),
+        _say,
+    )
+    copied = f", with {report.copied:,} other files copied" if report.copied else ""
+    _say(printable(f"Wrote {out if source.is_dir() else report.files[0]}{copied}. {report}"))
+    if not report.translated + report.reused:
+        _say(
+            "There was nothing to translate. Entries that have a translation are left as they are."
+        )
+    if as_json:
+        print(json.dumps(vars(report), ensure_ascii=False, default=str))
+
+
+def _translate_lines(
+    model: "TextTranslator",
+    batches: Iterable[list[str]],
+    unit: str,
+    aids: "Aids",
+    beam: int | None,
+    n_best: int | None,
+    as_json: bool,
+) -> None:
+    if unit == "line" and sys.stdin.isatty():
+        _say("Type a line to translate it. Ctrl-D ends.")
     number, last_report = 0, time.monotonic()
-    noticed: set[str | None] = {None}  # A file in the wrong script gets one warning, not many.
+    noticed = set()  # A file in the wrong script gets one warning, not many.
     for batch in batches:
-        for result in _results(translator, batch, beam, n_best):
+        found = model.paragraphs(batch, n_best or 1, beam, aids, whole_lines=bool(n_best))
+        for source, translated in zip(batch, found, strict=True):
             number += 1
-            place = f"Warning: {'text' if texts else 'line'} {number}:"
-            if result["truncated"]:
-                print(place, translator.truncation_notice, file=sys.stderr)
-            if (notice := translator.script_notice(result["source"])) not in noticed:
-                print(place, notice, file=sys.stderr)
-                noticed.add(notice)
-            if lost := missing_placeholders(result["source"], result["translation"]):
-                print(place, f"the translation lacks {', '.join(lost)}", file=sys.stderr)
+            for warning in translated.warnings:
+                if warning not in noticed:
+                    _say(printable(f"Warning: {unit} {number}: {warning}"))
+                if warning == model.script_notice(source):
+                    noticed.add(warning)
+            results = _results(translated)
             if as_json:
-                print(json.dumps(result, ensure_ascii=False))
+                more = {"warnings": translated.warnings} | ({"n_best": results} if n_best else {})
+                print(json.dumps({"source": source} | results[0] | more, ensure_ascii=False))
             else:
-                print("\t".join(each["translation"] for each in result.get("n_best", [result])))
+                shown = results[: n_best or 1]
+                print("\t".join(each["translation"] for each in shown))
         sys.stdout.flush()
         if len(batch) > 100 and time.monotonic() - last_report > 5:
-            print(f"Translated {number:,} lines...", file=sys.stderr)
+            _say(f"Translated {number:,} lines...")
             last_report = time.monotonic()
 
 
-def _results(
-    translator: "TextTranslator", texts: list[str], beam: int | None, n_best: int | None
-) -> list[dict[str, Any]]:
-    def result(text: str, score: float, truncated: bool) -> dict[str, Any]:
-        return {"translation": text, "score": round(score, 4), "truncated": truncated}
+def _results(translated: "Translated") -> list[dict[str, Any]]:
+    return [
+        {"translation": text, "score": round(score, 4), "truncated": truncated}
+        for text, score, truncated in translated.alternatives
+    ]
 
-    if n_best is None:
-        results = []
-        for paragraph in translator.paragraphs(texts, beam=beam):
-            best = [found[0] for _, found in paragraph.sentences]
-            score = sum((each.score for each in best), 0.0)
-            results.append(result(paragraph.text, score, any(each.truncated for each in best)))
-    else:
-        results = [
-            result(*found[0]) | {"n_best": [result(*each) for each in found]}
-            for found in translator.alternatives(texts, n_best, beam)
-        ]
-    return [{"source": text} | each for text, each in zip(texts, results, strict=True)]
+
+def _hint_at_file(texts: list[str]) -> None:
+    from keras_transformer.documents.formats import is_document
+
+    for text in texts:
+        if len(text.encode(errors="replace")) < 250 and "\0" not in text and Path(text).suffix:
+            if Path(text).is_file() or (is_document(Path(text)) and " " not in text):
+                _say(printable(f"To translate the file {text}, give --file {text} --out OUT."))
+
+
+def _say(line: str) -> None:
+    print(line, file=sys.stderr)

@@ -29,6 +29,7 @@ class Corpus(Sequence[Pair]):
     dataset: str | None = None
     simplified: bool = False
     blank: int = 0  # Entries left out because a side is empty or not translated yet.
+    one_sided: Sequence[Pair] = ()  # Those of them that have one side, as a glossary may.
     pairs: list[Pair] = field(default_factory=list)
     places: Sequence[int] = ()
     task: str = "translate"
@@ -36,7 +37,7 @@ class Corpus(Sequence[Pair]):
 
     def filled(self, entries: Iterable[tuple[int, str, str]]) -> "Corpus":
         """This corpus holding the given (place, source, target) entries, less the blank ones."""
-        pairs, places, blank = [], array("I"), 0
+        pairs, places, one_sided, blank = [], array("I"), [], 0
         for place, source, target in entries:
             source, target = source.strip(), target.strip()
             if source and target:
@@ -44,7 +45,8 @@ class Corpus(Sequence[Pair]):
                 places.append(place)
             else:
                 blank += 1
-        return replace(self, pairs=pairs, places=places, blank=blank)
+                one_sided += [(source, target)] if source or target else []
+        return replace(self, pairs=pairs, places=places, blank=blank, one_sided=one_sided)
 
     def place(self, index: int) -> int:
         """The number, from 1, of the line, row or unit that holds this pair."""
@@ -64,6 +66,7 @@ class Corpus(Sequence[Pair]):
         return replace(
             self,
             pairs=[(target, source) for source, target in self.pairs],
+            one_sided=[(target, source) for source, target in self.one_sided],
             source_lang=self.target_lang,
             target_lang=self.source_lang,
             layout=self.layout and f"{self.layout}, reversed",

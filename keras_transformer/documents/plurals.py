@@ -36,7 +36,7 @@ def plural_forms(lang: str) -> str:
     """Gettext's header field for the language."""
     from babel.messages.plurals import get_plural
 
-    return get_plural(_locale(lang)).plural_forms
+    return get_plural(locale_of(lang)).plural_forms
 
 
 def singular_forms(field: str) -> list[bool] | None:
@@ -56,12 +56,13 @@ def singular_forms(field: str) -> list[bool] | None:
 @lru_cache
 def categories(lang: str, ordinal: bool) -> dict[str, bool]:
     """The language's categories besides "other", each with whether only 1 selects it."""
-    rule = _locale(lang).ordinal_form if ordinal else _locale(lang).plural_form
+    rule = locale_of(lang).ordinal_form if ordinal else locale_of(lang).plural_form
     ones = [number for number in range(200) if rule(number) == "one"]
     return {name: name == "one" and ones == [1] for name in CATEGORIES if name in rule.tags}
 
 
-def _locale(lang: str) -> "Locale":
+@lru_cache(64)
+def locale_of(lang: str) -> "Locale":
     """A language that Unicode has no rules for counts as English does, as gettext assumes."""
     from babel import Locale, UnknownLocaleError
 

@@ -21,6 +21,7 @@ from keras_transformer.serving.reading import add_reading_routes
 from keras_transformer.serving.request_queue import RequestQueue
 from keras_transformer.serving.translate import add_translate_route
 from keras_transformer.serving.watcher import VersionWatcher
+from keras_transformer.translation.aids import Aids
 
 _PAGE_FILES = {
     "/": ("serving/page.html", "text/html"),
@@ -35,7 +36,7 @@ _PAGE_HEADERS = {
 }
 
 
-def create_app(name: str, versions: VersionWatcher) -> FastAPI:
+def create_app(name: str, versions: VersionWatcher, aids: Aids | None = None) -> FastAPI:
     metrics = Metrics()
     metrics.version.set_function(lambda: versions.current.number)
     metrics.broken_versions.set_function(lambda: len(versions.broken))
@@ -59,7 +60,7 @@ def create_app(name: str, versions: VersionWatcher) -> FastAPI:
     app.add_middleware(Measured, metrics=metrics)
     for kind in (Refusal, InputError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _error_response)
-    add_translate_route(app, versions, queue)
+    add_translate_route(app, versions, queue, aids or Aids())
     add_reading_routes(app, versions, queue)
     add_predict_routes(app, name, versions, queue)
     for path, (file, media_type) in _PAGE_FILES.items():

@@ -36,6 +36,8 @@ async function ask(question, waitingFor, show) {
 function showTranslation(answer) {
   sentences = answer.sentences;
   part("translation").textContent = answer.translation;
+  const warnings = (answer.warnings ?? []).map((textContent) => make("li", { textContent }));
+  part("warnings").replaceChildren(...warnings);
   part("details").hidden = sentences.length === 0;
   part("sentence").hidden = sentences.length < 2;
   const label = ({ source }, index) => `${index + 1}. ${source.slice(0, 80)}`;
@@ -58,11 +60,9 @@ function showSentence() {
   part("alternatives").replaceChildren(...rows);
   part("attention").replaceChildren();
   ask({ text: source, attention: true }, "Fetching the attention…", (answer) => {
+    if (!answer.sentences.length) return;
     const viewer = part("attention").appendChild(make("div"));
     mountAttentionViewer(viewer, answer.sentences[0].attention);
-    if (sentences.some((sentence) => sentence.alternatives[0].truncated)) {
-      part("status").textContent = "A sentence was too long, or its translation did not end.";
-    }
   });
 }
 
@@ -78,7 +78,7 @@ part("form").addEventListener("submit", (event) => {
   event.preventDefault();
   ask({ text: part("text").value }, "Translating…", (answer) => {
     showTranslation(answer);
-    if (!answer.sentences.length) part("status").textContent = "Type some text first.";
+    if (!answer.translation.trim()) part("status").textContent = "Type some text first.";
   });
 });
 part("text").addEventListener("keydown", (event) => {

@@ -16,7 +16,7 @@ from keras_transformer.serving.watcher import VersionWatcher
 from keras_transformer.translation.answering import answering
 from keras_transformer.translation.settings import MAX_BEAM
 from keras_transformer.translation.summarizing import summarizing
-from keras_transformer.translation.windows import advance
+from keras_transformer.translation.work import advance
 
 
 class Text(BaseModel):

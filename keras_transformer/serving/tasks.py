@@ -16,14 +16,14 @@ class Search:
     version: Version
     model: TextTranslator  # The version's, set to a task.
     beam: int
-    n_best: int
+    n_best: int | None  # None is all that the beam holds.
 
     def tokens(self, sentence: str) -> int:
         """An estimate: a Chinese character, like a word piece, is about 3 bytes."""
         return min(len(sentence.encode()) // 3 + 1, self.model.settings.max_tokens)
 
     def __call__(self, sentences: list[str]) -> list[list[Translation]]:
-        found = self.model.alternatives(sentences, self.n_best, self.beam)
+        found = self.model.hypotheses(sentences, self.beam, self.n_best)
         if not all(found):
             raise FloatingPointError("No translation has a finite score.")
         return found

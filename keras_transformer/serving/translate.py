@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from fastapi import FastAPI
 from pydantic import BaseModel, Field
 
+from keras_transformer.documents.segments import joined
 from keras_transformer.plots import Attention
 from keras_transformer.serving import limits
 from keras_transformer.serving.limits import Refusal
@@ -14,7 +16,10 @@ from keras_transformer.serving.request_queue import RequestQueue
 from keras_transformer.serving.routes import add_route, strictly
 from keras_transformer.serving.tasks import Attend, Search
 from keras_transformer.serving.watcher import Version, VersionWatcher
+from keras_transformer.translation.aids import Aids
 from keras_transformer.translation.settings import MAX_BEAM, check_beam
+from keras_transformer.translation.texts import searches, translating
+from keras_transformer.translation.work import advance
 
 _SHORT_TEXT = 2000  # Characters. Less than this is quicker to handle than to pass to a thread.
 T = TypeVar("T")
@@ -53,19 +58,22 @@ class Sentence(BaseModel):
 class Answer(BaseModel):
     translation: str
     truncated: bool = Field(description="A sentence, or its translation, was cut at its limit.")
+    warnings: list[str] = Field(description="What could not be made right. Empty if all is well.")
     version: int
     sentences: list[Sentence]
 
 
-def add_translate_route(app: FastAPI, versions: VersionWatcher, queue: RequestQueue) -> None:
+def add_translate_route(
+    app: FastAPI, versions: VersionWatcher, queue: RequestQueue, aids: Aids
+) -> None:
     async def translate(question: Question) -> str:
         """Split a text into sentences, translate each, and join the results."""
-        return await _answer(question, versions.current, queue)
+        return await _answer(question, versions.current, queue, aids)
 
     add_route(app, "translate", Question, Answer, translate)
 
 
-async def _answer(question: Question, version: Version, queue: RequestQueue) -> str:
+async def _answer(question: Question, version: Version, queue: RequestQueue, aids: Aids) -> str:
     async def compute(function: Callable[[], T]) -> T:
         heavy = question.attention or len(question.text) > _SHORT_TEXT
         return await asyncio.to_thread(function) if heavy else function()
@@ -74,27 +82,38 @@ async def _answer(question: Question, version: Version, queue: RequestQueue) -> 
     settings = model.settings
     beam = question.beam or max(settings.beam, question.n_best)
     check_beam(beam, question.n_best)
-    outline = await compute(lambda: model.outline(question.text))
-    limits.check_sentence_count(len(outline.sentences))
-    found = await queue.run(Search(version, model, beam, question.n_best), outline.sentences)
-    best = [alternatives[0].text for alternatives in found]
-    pairs = list(zip(outline.sentences, best, strict=True))
-    attentions = (
-        await _attentions(pairs, Attend(version, model), queue) if question.attention else []
-    )
+    if settings.target_lang != version.translator.settings.target_lang:
+        aids = Aids()  # They are for the server's own language.
+    work = translating([joined(question.text)], settings, aids)
+    rounds = searches(beam, question.n_best)
+    sources, results = await compute(partial(advance, work, None))
+    limits.check_sentence_count(len(sources or ()))
+    while sources is not None:
+        search, found = Search(version, model, *next(rounds)), []
+        for start in range(0, len(sources), limits.SENTENCES):  # Pieces outnumber sentences.
+            found += await queue.run(search, sources[start : start + limits.SENTENCES])
+        sources, results = await compute(partial(advance, work, found))
+    [result] = results
+    pairs = [sentence.seen for sentence in result.sentences] if question.attention else []
+    limits.check_sentence_count(len(pairs))
+    attentions = await _attentions(pairs, Attend(version, model), queue)
 
     def write() -> str:
         sentences = [
             Sentence(
-                source=outline.sentences[index],
-                alternatives=[Alternative(translation=t, score=s, truncated=c) for t, s, c in each],
+                source=source,
+                alternatives=[
+                    Alternative(translation=t, score=s, truncated=c)
+                    for t, s, c in alternatives[: question.n_best]
+                ],
                 attention=attentions[index].to_dict() if attentions else None,
             )
-            for index, each in enumerate(found)
+            for index, (source, alternatives, _) in enumerate(result.sentences)
         ]
         return Answer(
-            translation=outline.join(best, settings.target_lang),
-            truncated=any(each[0].truncated for each in found),
+            translation=result.text,
+            truncated=result.truncated,
+            warnings=result.warnings,
             version=version.number,
             sentences=sentences,
         ).model_dump_json(exclude_none=True)

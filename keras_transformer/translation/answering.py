@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from keras_transformer.corpus.questions import ask, split_question
 from keras_transformer.errors import InputError
-from keras_transformer.translation.windows import Span, Window, Work, together
+from keras_transformer.translation.windows import Span, Window
+from keras_transformer.translation.work import Work, together
 
 
 @dataclass(frozen=True)

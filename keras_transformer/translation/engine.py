@@ -1,6 +1,6 @@
 """An Engine takes strings and gives hypotheses. It is all that the rest needs of a model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from keras_transformer.corpus import Pair
@@ -11,6 +11,14 @@ class Translation(NamedTuple):
     text: str
     score: float  # The log-probability, divided by the length penalty.
     truncated: bool  # The source, or the translation, was cut at its limit.
+
+
+def different(translations: Iterable[Translation]) -> list[Translation]:
+    """Different pieces can spell the same text. The best of them stands for it."""
+    best: dict[str, Translation] = {}
+    for translation in translations:
+        best.setdefault(translation.text, translation)
+    return list(best.values())
 
 
 class PairScore(NamedTuple):

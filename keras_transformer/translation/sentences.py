@@ -1,22 +1,38 @@
 """Cutting text into sentences, and joining their translations as the target language would."""
 
+import bisect
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import sentencex
 
 from keras_transformer.corpus import is_chinese
+from keras_transformer.protection.spans import BREAK, CLOSE, OPEN, POINT, WORD
 
 _LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
-_WIDE_SPACE = re.compile(r"[^\S\x00-\x85\u2028\u2029]")
+# sentencex crashes on a no-break space after an initial. Tags are spaces to it too.
+_LIKE_SPACE = re.compile(rf"[^\S\x00-\x85\u2028\u2029]|[{OPEN}{CLOSE}{POINT}]")
 # Han, kana and their punctuation: the scripts that put no space between sentences.
 _UNSPACED = re.compile(r"[\u3001-\u30ff\u3400-\u9fff\uff01-\uff60]")
+# What closes each mark. German closes with the “ that English opens with.
+_CLOSERS = {'"': '"', "“": "”", "„": "“”", "«": "»", "「": "」", "『": "』", "‘": "’"}
+_CLOSERS |= {"(": ")", "[": "]", "（": "）", "【": "】", "《": "》", OPEN: CLOSE}
+_QUOTE = re.compile("[{}]".format(re.escape("'" + "".join([*_CLOSERS, *_CLOSERS.values()]))))
+_ENDING = rf"[{CLOSE}{POINT}”»」』’)\]）】》.,;:!?。，；：！？]*"
+# sentencex takes quadratic time on a line with many quotes, so it is given a part at a time.
+_PART, _OVERLAP = 1500, 500  # Characters.
+
+Range = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Outline:
-    """A text as its sentences and the gaps around them. There is one more gap than sentences."""
+    """A text as its sentences and the gaps around them. There is one more gap than sentences.
+
+    A gap holds spaces, and the quotes, brackets and tags that are around several sentences.
+    """
 
     sentences: list[str]
     gaps: list[str]
@@ -26,24 +42,88 @@ class Outline:
         parts = [self.gaps[0]]
         for number, translation in enumerate(translations, start=1):
             gap = self.gaps[number]
-            if number < len(translations) and not gap.strip(" \u3000"):
+            if number < len(translations) and not re.search(rf"[^\S \u3000]|{BREAK}", gap):
                 seam = translation[-1:] + translations[number][:1]
-                unspaced = is_chinese(lang) or _UNSPACED.search(seam)
-                gap = "" if unspaced else gap.replace("\u3000", "") or " "
+                if is_chinese(lang) or _UNSPACED.search(seam):
+                    gap = re.sub("[ \u3000]", "", gap)
+                elif " " not in (gap := gap.replace("\u3000", "")):
+                    gap = re.sub(f"^{_ENDING}", r"\g<0> ", gap)
             parts += [translation, gap]
         return "".join(parts)
 
 
-def split_sentences(text: str, lang: str | None) -> Outline:
+def split_sentences(text: str, lang: str | None, only_lines: bool = False) -> Outline:
     """A line break always ends a sentence: lists and headings have no full stop."""
     code = "zh" if is_chinese(lang) else re.split(r"[-_]", lang or "en")[0].lower()
+    plain = _LIKE_SPACE.sub(" ", text).replace(WORD, "\u00d8")  # A span reads as a name.
     sentences, gaps, done = [], [], 0
-    plain = _WIDE_SPACE.sub(" ", text)  # sentencex crashes on a no-break space after an initial.
     for line in _LINE.finditer(plain):
-        for piece in sentencex.segment(code, line[0]):
-            if sentence := piece.strip():
-                start = plain.index(sentence, done)
-                gaps.append(text[done:start])
-                done = start + len(sentence)
-                sentences.append(text[start:done])
+        ends = [] if only_lines else sorted(_ends(line[0], code))
+        for start, end in _ranges(text[line.start() : line.end()], line[0], ends):
+            gaps.append(text[done : line.start() + start])
+            done = line.start() + end
+            sentences.append(text[line.start() + start : done])
     return Outline(sentences, [*gaps, text[done:]])
+
+
+def _ends(line: str, code: str) -> set[int]:
+    """sentencex never cuts inside quotes or brackets, so it also reads the line without them."""
+    ends = set(_cuts(line, code))
+    if (bare := _QUOTE.sub(" ", line)) != line:
+        ends |= {end for end in _cuts(bare, code) if not _QUOTE.match(line, end)}
+    return ends
+
+
+def _cuts(line: str, code: str) -> Iterator[int]:
+    for start in range(0, len(line), _PART):
+        done = max(start - _OVERLAP, 0)
+        for piece in sentencex.segment(code, line[done : start + _PART + _OVERLAP]):
+            if sentence := piece.strip():
+                done = line.index(sentence, done) + len(sentence)
+                if start < done <= start + _PART:
+                    yield done
+
+
+def _ranges(line: str, plain: str, ends: list[int]) -> Iterator[Range]:
+    """A pair of quotes around several sentences is left out of them all, or a model would close it.
+
+    A pair of tags around a part of one sentence is in it, even at its edge.
+    """
+    cuts = {0, len(line), *ends}
+    tags = []
+    for opens, closes in _pairs(line):
+        if line[opens] == OPEN:
+            tags.append((opens, closes))
+        elif bisect.bisect(ends, opens + 1) < bisect.bisect_left(ends, closes - 1):
+            cuts |= {opens, opens + 1, closes, closes + 1}
+    partners = dict(tags) | {closes: opens for opens, closes in tags}
+    ranges = [_stripped(plain, *each) for each in itertools.pairwise(sorted(cuts))]
+    ranges = [(start, end) for start, end in ranges if re.search(r"\w", plain[start:end])]
+    limits = [0, *itertools.chain(*ranges), len(line)]
+    for number, (start, end) in enumerate(ranges):
+        own = [partners[n] for n in range(start, end) if n in partners] if partners else []
+        own = [n for n in own if limits[2 * number] <= n < limits[2 * number + 3]]
+        yield min([start, *own]), max([end, *(n + 1 for n in own)])
+
+
+def _pairs(line: str) -> Iterator[Range]:
+    quotes: list[int] = []
+    tags: list[int] = []
+    for found in _QUOTE.finditer(line):
+        mark, place = found[0], found.start()
+        opens = tags if mark in (OPEN, CLOSE) else quotes
+        is_apostrophe = mark == "’" and line[place + 1 : place + 2].isalpha()
+        if opens and mark in _CLOSERS[line[opens[-1]]] and not is_apostrophe:
+            yield opens.pop(), place
+        elif mark in _CLOSERS and not (mark == '"' and _closes(line, place)):
+            opens.append(place)
+
+
+def _closes(line: str, place: int) -> bool:
+    """Whether a straight quote looks like the end of one that began on an earlier line."""
+    return place > 0 and line[place - 1] != " " and line[place + 1 : place + 2] in ("", " ")
+
+
+def _stripped(text: str, start: int, end: int) -> Range:
+    part = text[start:end]
+    return start + len(part) - len(part.lstrip()), start + len(part.rstrip())

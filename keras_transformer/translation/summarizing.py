@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from keras_transformer.translation.windows import Window, Work, together
+from keras_transformer.translation.windows import Window
+from keras_transformer.translation.work import Work, together
 
 
 class Summary(NamedTuple):

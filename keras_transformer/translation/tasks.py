@@ -6,7 +6,8 @@ from typing import Any
 
 from keras_transformer.corpus.questions import split_question
 from keras_transformer.translation import answering, summarizing
-from keras_transformer.translation.windows import Window, Work
+from keras_transformer.translation.windows import Window
+from keras_transformer.translation.work import Work
 
 
 @dataclass(frozen=True)

@@ -3,31 +3,27 @@
 import copy
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple, Self, TypeVar, overload
+from pathlib import Path
+from typing import Self, TypeVar, overload
 
 from keras_transformer.corpus import Pair
+from keras_transformer.documents.segments import Pieces, joined
 from keras_transformer.errors import InputError
 from keras_transformer.plots import Attention
-from keras_transformer.translation import notices
+from keras_transformer.translation import files, notices
+from keras_transformer.translation.aids import Aids, FileName, Given, read_aids
 from keras_transformer.translation.answering import Answer, answering
 from keras_transformer.translation.batching import Report, in_batches
 from keras_transformer.translation.checks import checked, checked_pairs, untensored
-from keras_transformer.translation.engine import Engine, PairScore, Translation
-from keras_transformer.translation.sentences import Outline, split_sentences
+from keras_transformer.translation.engine import Engine, PairScore, Translation, different
 from keras_transformer.translation.settings import MAX_BEAM, Settings, check_beam
 from keras_transformer.translation.summarizing import summarizing
-from keras_transformer.translation.windows import Window, Work, finish
+from keras_transformer.translation.texts import Translated, searches, translating
+from keras_transformer.translation.windows import Window
+from keras_transformer.translation.work import Work, finish
 
 T = TypeVar("T")
 _BATCH_BYTES = 20_000  # Of padded source text in one call, for a beam of one.
-
-
-class Paragraph(NamedTuple):
-    """A text's translation, and each of its sentences with that sentence's alternatives."""
-
-    text: str
-    sentences: list[tuple[str, list[Translation]]]
 
 
 class TextTranslator:
@@ -55,18 +51,62 @@ class TextTranslator:
         return other
 
     @overload
-    def translate(self, texts: str, beam: int | None = None) -> str: ...  # type: ignore[overload-overlap]
+    def translate(  # type: ignore[overload-overlap]
+        self, texts: str, beam: int | None = None, *, glossary: Given = None, memory: Given = None
+    ) -> str: ...
     @overload
-    def translate(self, texts: Iterable[str], beam: int | None = None) -> list[str]: ...
-    def translate(self, texts: str | Iterable[str], beam: int | None = None) -> str | list[str]:
-        """Translate a text, or each of many. A text may hold sentences and paragraphs."""
+    def translate(
+        self,
+        texts: Iterable[str],
+        beam: int | None = None,
+        *,
+        glossary: Given = None,
+        memory: Given = None,
+    ) -> list[str]: ...
+    def translate(
+        self,
+        texts: str | Iterable[str],
+        beam: int | None = None,
+        *,
+        glossary: Given = None,
+        memory: Given = None,
+    ) -> str | list[str]:
+        """Translate a text, or each of many. A text may hold sentences and paragraphs.
+
+        Placeholders, tags, addresses and numbers are kept, and a warning names what could not be
+        made right. A `glossary` or a `memory` is a file's name, a dict, or pairs.
+        """
         texts = untensored(texts)
         sources = checked(texts)
-        paragraphs = self.paragraphs(sources, beam=beam)
-        cut = (any(best.truncated for _, (best, *_) in each.sentences) for each in paragraphs)
-        self._warn(sources, cut)
-        results = [paragraph.text for paragraph in paragraphs]
-        return results[0] if isinstance(texts, str) else results
+        found = self.paragraphs(sources, beam=beam, aids=self.read_aids(glossary, memory))
+        noticed = set()  # Many texts in the wrong script get one warning.
+        for number, (source, each) in enumerate(zip(sources, found, strict=True), start=1):
+            for warning in each.warnings:
+                if warning != self.script_notice(source):
+                    warnings.warn(f"Text {number}: {warning}", stacklevel=2)
+                elif warning not in noticed:
+                    warnings.warn(warning, stacklevel=2)
+                    noticed.add(warning)
+        return found[0].text if isinstance(texts, str) else [each.text for each in found]
+
+    def translate_file(
+        self,
+        source: FileName,
+        out: FileName,
+        beam: int | None = None,
+        *,
+        glossary: Given = None,
+        memory: Given = None,
+        encoding: str | None = None,
+    ) -> files.FileReport:
+        """Translate a file, or every file in a folder, so that only its text changes.
+
+        The report counts the segments `translated`, `reused` and `to_check`, and has the `warnings`.
+        """
+        model = self.for_task("translate")
+        jobs = files.plan(Path(source), Path(out), model.settings.target_lang, encoding)
+        aids = model.read_aids(glossary, memory)
+        return files.run(jobs, lambda texts: model.segments(texts, aids, beam=beam))
 
     @overload
     def summarize(self, texts: str, beam: int | None = None) -> str: ...  # type: ignore[overload-overlap]
@@ -98,27 +138,42 @@ class TextTranslator:
 
         return finish(work, write)
 
-    def outline(self, text: str) -> Outline:
-        """A text's sentences. If it opens with a language token, each of them does."""
-        token = self.settings.language_token(text)
-        text = text.removeprefix(token).lstrip(" ") if token else text
-        outline = split_sentences(text, self.settings.source_lang)
-        return replace(outline, sentences=[token + sentence for sentence in outline.sentences])
+    def read_aids(self, glossary: Given, memory: Given) -> Aids:
+        return read_aids(glossary, memory, (self.settings.source_lang, self.settings.target_lang))
 
     def paragraphs(
-        self, texts: Iterable[str], n_best: int = 1, beam: int | None = None
-    ) -> list[Paragraph]:
-        """As `translate`, with the details of every sentence."""
+        self,
+        texts: Iterable[str],
+        n_best: int = 1,
+        beam: int | None = None,
+        aids: Aids | None = None,
+        whole_lines: bool = False,
+    ) -> list[Translated]:
+        """As `translate`, with each text's warnings and the details of every sentence."""
+        segments = [joined(text) for text in checked(texts)]
+        return self.segments(segments, aids or Aids(), n_best, beam, whole_lines)
+
+    def segments(
+        self,
+        texts: Sequence[Pieces],
+        aids: Aids,
+        n_best: int = 1,
+        beam: int | None = None,
+        whole_lines: bool = False,
+        report: Report | None = None,
+    ) -> list[Translated]:
+        """The same for texts that hold a file's tags."""
         model = self.for_task("translate")
-        outlines = [model.outline(text) for text in checked(texts)]
-        sentences = [sentence for outline in outlines for sentence in outline.sentences]
-        results = iter(model.alternatives(sentences, n_best, beam))
-        paragraphs = []
-        for outline in outlines:
-            own = [(sentence, next(results)) for sentence in outline.sentences]
-            text = outline.join([found[0].text for _, found in own], model.settings.target_lang)
-            paragraphs.append(Paragraph(text, own))
-        return paragraphs
+        beam = max(model.settings.beam, n_best) if beam is None else beam
+        check_beam(beam, n_best)
+        rounds = searches(beam, n_best)
+
+        def search(sources: list[str]) -> list[list[Translation]]:
+            (beam, n_best), unique = next(rounds), list(dict.fromkeys(sources))
+            found = dict(zip(unique, model.hypotheses(unique, beam, n_best, report), strict=True))
+            return [found[source] for source in sources]
+
+        return finish(translating(texts, model.settings, aids, whole_lines), search)
 
     def alternatives(
         self,
@@ -127,23 +182,30 @@ class TextTranslator:
         beam: int | None = None,
         report: Report | None = None,
     ) -> list[list[Translation]]:
-        """Up to `n_best` different translations of each sentence, best first. Nothing is split.
+        """Up to `n_best` different translations of each sentence, best first.
 
+        This is the model alone: nothing is split, protected or checked.
         If hypotheses spell the same text, that sentence is searched again with a wider beam.
         `report` is told, after each batch, how many sentences are done and how many there are.
         """
         beam = max(self.settings.beam, n_best) if beam is None else beam
         check_beam(beam, n_best)
+        return self.hypotheses(sentences, beam, n_best, report)
+
+    def hypotheses(
+        self, sentences: Iterable[str], beam: int, n_best: int | None, report: Report | None = None
+    ) -> list[list[Translation]]:
+        """With no `n_best`, all that the beam holds."""
         engine = self.engine
 
         def run(batch: list[str], beam: int = beam) -> Iterator[list[Translation]]:
-            found = engine.search(batch, beam, beam if n_best > 1 else 1)
+            found = engine.search(batch, beam, 1 if n_best == 1 else beam)
             for sentence, hypotheses in zip(batch, found, strict=True):
-                different = _different(hypotheses)
-                if len(different) < min(n_best, len(hypotheses)) and beam < MAX_BEAM:
+                distinct = different(hypotheses)
+                if len(distinct) < min(n_best or 0, len(hypotheses)) and beam < MAX_BEAM:
                     yield from run([sentence], min(2 * beam, MAX_BEAM))
                 else:
-                    yield different[:n_best]
+                    yield distinct[:n_best]
 
         budget = int(_BATCH_BYTES / beam**0.5)
         sources = [self.settings.as_source(sentence) for sentence in checked(sentences)]
@@ -188,14 +250,6 @@ class TextTranslator:
         for number, is_cut in enumerate(truncated, start=1):
             if is_cut:
                 warnings.warn(f"Text {number}: {self.truncation_notice}", stacklevel=3)
-
-
-def _different(translations: list[Translation]) -> list[Translation]:
-    """Different pieces can spell the same text. The best of them stands for it."""
-    best: dict[str, Translation] = {}
-    for translation in translations:
-        best.setdefault(translation.text, translation)
-    return list(best.values())
 
 
 def _pair_size(pair: Pair) -> int:

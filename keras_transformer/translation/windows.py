@@ -3,18 +3,12 @@
 import bisect
 import itertools
 import re
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from keras_transformer.errors import InputError
-from keras_transformer.translation.engine import Translation
 
-T = TypeVar("T")
 Span = tuple[int, int]  # Where a part of a text starts and ends.
-# Work yields sources, is sent the model's best output for each, and at last returns its result.
-# So one function serves both a caller that runs the model and a server that waits in a queue.
-Work = Generator[list[str], list[Translation], T]
 
 OVERLAP = 0.25  # Of a window.
 _MARGIN = 6  # Tokens: the end mark, and what a cut changes.
@@ -74,28 +68,3 @@ class Window:
             waiting = halves
         starts = sorted(sizes)
         return [*starts, len(text)], [sizes[start] for start in starts]
-
-
-def advance(work: Work[T], outputs: list[Translation] | None) -> tuple[list[str] | None, T]:
-    """The next sources or, if they are None, the result. Begin with no `outputs`."""
-    try:
-        return work.send(outputs), None  # type: ignore[arg-type,return-value]
-    except StopIteration as done:
-        return None, done.value
-
-
-def together(works: Sequence[Work[T]]) -> Work[list[T]]:
-    """All at once, so that their sources share batches."""
-    states = [advance(work, None) for work in works]
-    while waiting := {n: sources for n, (sources, _) in enumerate(states) if sources is not None}:
-        outputs = iter((yield [source for sources in waiting.values() for source in sources]))
-        for number, sources in waiting.items():
-            states[number] = advance(works[number], list(itertools.islice(outputs, len(sources))))
-    return [result for _, result in states]
-
-
-def finish(work: Work[T], write: Callable[[list[str]], list[Translation]]) -> T:
-    sources, result = advance(work, None)
-    while sources is not None:
-        sources, result = advance(work, write(sources))
-    return result

@@ -14,6 +14,14 @@ from keras_transformer.errors import InputError
 SAMPLE_ROWS = 200  # The header and the columns are judged from this many.
 
 
+class OneColumn(InputError):
+    """No corpus, though a glossary may be such a list."""
+
+    def __init__(self, message: str, rows: Iterable[Row] = ()) -> None:
+        super().__init__(message)
+        self.rows = rows
+
+
 def read_table(empty: Corpus, rows: Iterable[Row], asked: Languages, hint: str = "") -> Corpus:
     """Fill `empty` from the rows. A format whose cells can split by accident gives a `hint`."""
     rows = (row for row in rows if any(map(str.strip, row[1])))
@@ -25,7 +33,12 @@ def read_table(empty: Corpus, rows: Iterable[Row], asked: Languages, hint: str =
         header, first = first[index][1], first[index + 1 :]
     # A lone cell is a title, a footer or an untranslated line, and says nothing about columns.
     sample = [cells for _, cells in first if count_filled(cells) > 1]
-    sides = choose_columns(empty.name, header, sample, asked)
+    try:
+        sides = choose_columns(empty.name, header, sample, asked)
+    except InputError as error:
+        if sample or count_filled(header) > 1:
+            raise
+        raise OneColumn(str(error), chain(first, rows)) from None
     source, target = sides.source.index, sides.target.index
     width = max(source + 1, target + 1, _usual_width(header, sample))
 

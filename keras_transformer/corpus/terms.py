@@ -1,0 +1,29 @@
+"""Glossaries. Unlike a corpus, one may have nothing at all in its second column."""
+
+import os
+from pathlib import Path
+
+from keras_transformer.corpus.files import MAX_UNPACKED_MB, find_files
+from keras_transformer.corpus.formats.choosing import read_file
+from keras_transformer.corpus.formats.table import OneColumn
+from keras_transformer.corpus.pairs import Corpus
+from keras_transformer.corpus.report import printable
+from keras_transformer.errors import InputError
+
+
+def read_terms(
+    *paths: str | os.PathLike[str], source_lang: str | None = None, target_lang: str | None = None
+) -> Corpus:
+    files = [file for path in paths for file in find_files(Path(path), None, MAX_UNPACKED_MB)]
+    if len(files) != 1:
+        raise InputError(f"A glossary is one table, not {len(files)} files. Name one.")
+    try:
+        terms = read_file(files[0], (source_lang, target_lang))
+    except OneColumn as error:
+        rows = ((number, *[*cells, ""][:2]) for number, cells in error.rows)
+        terms = Corpus(str(files[0]), "list").filled(rows)  # type: ignore[arg-type]
+    except InputError as error:
+        raise InputError(printable(str(error))) from None
+    if not terms and not terms.one_sided:
+        raise InputError(f"{files[0]} has no terms. Give one on each row, with its translation.")
+    return terms

@@ -1,0 +1,134 @@
+"""Numbers are compared by value: 1,250 is 1.250 in German, and 2 million is 200万."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from keras_transformer.protection.number_words import (
+    decimal_mark,
+    scale_after,
+    spelled_values,
+    written_in,
+)
+
+Languages = tuple[str | None, str | None]
+Reading = tuple[Decimal, ...]  # The values that a number may stand for together, as in 12.03.2020.
+
+_SPACES = " \u00a0\u2009\u202f'’"
+_DIGITS = re.compile(
+    rf"\d{{1,3}}(?:[{_SPACES}]\d{{3}}){{1,8}}(?!\d)(?:[.,]\d{{1,20}})?|\d{{1,30}}(?:[.,]\d{{1,20}}){{0,8}}"
+)
+_GROUPED = re.compile(r"([1-9]\d{0,2}(\D)\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+_CHINESE_UNITS = {"十": 10, "百": 100, "千": 1000, **dict.fromkeys("万萬", 10**4)}
+_CHINESE_UNITS |= dict.fromkeys("亿億", 10**8)
+_CHINESE_SCALE = re.compile(r" ?[多余]?([十百千]?[万萬亿億]{1,2}|[百千])")
+_AFTERNOON = re.compile(r"(?::\d\d)? ?p\.?m\b", re.IGNORECASE)
+_DECADE = re.compile(r"['’]?s\b|er| ?年代")
+
+
+@dataclass(frozen=True)
+class Number:
+    start: int
+    end: int
+    readings: list[Reading]  # The plainest first.
+    scale: int = 1
+
+
+def lost_numbers(source: str, translation: str, languages: Languages) -> list[Number]:
+    """The numbers that the source has in digits, and the translation has in no form."""
+    if not (wanted := _numbers(source, languages[0], all(languages))):
+        return []
+    offered: Counter[Decimal] = Counter()
+    for number in _numbers(translation, languages[1], all(languages)):
+        for value in {value for reading in number.readings for value in reading}:
+            offered[value] += max(reading.count(value) for reading in number.readings)
+    if lost := [number for number in wanted if not _take(number, offered)]:
+        offered.update(spelled_values(translation, languages[1]))
+    return [number for number in lost if not _take(number, offered)]
+
+
+def as_written(number: Number, source: str, languages: Languages) -> str:
+    """The number as the target language writes it."""
+    spelling, (value, *parts) = source[number.start : number.end], number.readings[0] or (0,)
+    if parts or spelling.isdecimal() or not all(languages):
+        return spelling
+    if number.scale == 1 and len({decimal_mark(lang) for lang in languages}) == 1:
+        return spelling
+    return written_in(Decimal(value), languages[1])
+
+
+def _take(number: Number, offered: Counter[Decimal]) -> bool:
+    for reading in number.readings:
+        if all(offered[value] >= reading.count(value) for value in reading):
+            offered.subtract(reading)
+            return True
+    return False
+
+
+def _numbers(text: str, lang: str | None, knows_scales: bool) -> list[Number]:
+    numbers: list[Number] = []
+    for found in _DIGITS.finditer(text):
+        start, end = found.span()
+        bare = _readings(found[0], lang)
+        bare += _in_context(bare[-1], text[max(start - 5, 0) : start], text[end : end + 9])
+        scale, size, is_sure = _scale(text[end : end + 20], lang)
+        number = Number(start, end, bare)
+        if scale > 1:
+            scaled = _times(bare, scale)
+            if is_sure:
+                number = Number(start, end + size, scaled + bare * (not knows_scales), scale)
+            else:  # "5 m" may be metres.
+                number = Number(start, end, bare + scaled)
+        last = numbers[-1] if numbers else None
+        if last and last.scale > 1 and last.end == start:  # 1亿2000万
+            total = sum(last.readings[0]) + sum(number.readings[-1 if scale < 10**4 else 0])
+            numbers[-1] = Number(last.start, number.end, [(Decimal(total),)], last.scale)
+            continue
+        if last and last.scale == 1 < scale and start - last.end <= 5:  # "2 to 3 million"
+            numbers[-1] = replace(last, readings=last.readings + _times(last.readings, scale))
+        numbers.append(number)
+    return numbers
+
+
+def _readings(digits: str, lang: str | None) -> list[Reading]:
+    parts, marks = re.split(r"\D", digits), re.findall(r"\D", digits)
+    apart = tuple(map(Decimal, parts))
+    as_fraction: list[Reading] = [(Decimal(".".join(parts)),)] if len(parts) == 2 else []
+    if grouped := _GROUPED.fullmatch(digits):
+        whole = re.sub(r"\D", "", grouped[1]) + (f".{grouped[3]}" if grouped[3] else "")
+        readings: list[Reading] = [(Decimal(whole),)]
+        if len(marks) > 1 or marks[0] in _SPACES:
+            return [*readings, apart]
+        if lang is None:
+            return readings + as_fraction
+        return as_fraction if marks[0] == decimal_mark(lang) else readings
+    # 10.30 may be a time, and 2013,2014 a list.
+    is_plain = as_fraction and len(parts[1]) != 2 and marks[0] == decimal_mark(lang)
+    return as_fraction if is_plain else [*as_fraction, apart]
+
+
+def _in_context(reading: Reading, before: str, after: str) -> list[Reading]:
+    """What else times and years may be: 5 pm is 17:00, and the 1990s are 90年代."""
+    value, *rest = reading
+    if _AFTERNOON.match(after):
+        return [(value + 12, *rest), *([(value + 12,)] if rest == [0] else [])]
+    if value == 0 and before.endswith(":"):
+        return [()]
+    if 1000 < value < 2100 and _DECADE.match(after):
+        return [(value % 100,)]
+    if value < 100 and (year := re.fullmatch(r"(\d\d)\d\d[-–/]", before)):  # 2013-14
+        return [(100 * int(year[1]) + value,)]
+    return []
+
+
+def _scale(after: str, lang: str | None) -> tuple[int, int, bool]:
+    if found := _CHINESE_SCALE.match(after):
+        scale = math.prod(_CHINESE_UNITS[unit] for unit in found[1])
+        return scale, found.end(), scale >= 10**4  # 千 also starts the word for a kilogram.
+    return scale_after(after, lang)
+
+
+def _times(readings: list[Reading], scale: int) -> list[Reading]:
+    return [(reading[0] * scale,) for reading in readings if len(reading) == 1] or readings

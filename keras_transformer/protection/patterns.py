@@ -1,0 +1,123 @@
+"""Finding the spans in plain text. Every pattern takes linear time."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import regex
+
+from keras_transformer.protection.spans import (
+    BREAK,
+    CLOSE,
+    OPEN,
+    POINT,
+    WORD,
+    Found,
+    Item,
+    Span,
+    flat,
+    with_spans,
+)
+
+_APART = r"(?<![A-Za-z0-9_])"
+_IN_ADDRESS = (
+    rf"""[^\s<>"`()\[\]{OPEN}{CLOSE}{POINT}\p{{Han}}\u2018-\u201f\u3000-\u303f\uff00-\uffef]"""
+)
+_ADDRESS = rf"""
+    {_APART}(?: [a-z]{{2,12}}:// | www\. | mailto:
+        | (?<![@.-])(?:[a-z0-9-]{{1,63}}\.){{1,6}}(?:com|org|net|edu|gov|io|dev|cn|de|uk)(?![\w@-]) )
+      (?: (?: {_IN_ADDRESS} | \({_IN_ADDRESS}{{0,99}}\) | (?<=[/=\#])\p{{Han}}++ ){{1,2000}}
+          (?<![.,;:!?'*_]) )?
+    | (?<![A-Za-z0-9_.+-])[A-Za-z0-9_.+-]{{1,64}}+@[A-Za-z0-9-]{{1,63}}(?:\.[A-Za-z0-9-]{{1,63}}){{1,8}}
+"""
+_PLACEHOLDER = r"""
+    %% | %[{<][\w.]{1,99}[}>][sd]? | %\#@\w{1,99}@ | %[A-Z_]{2,40}%      # Ruby, Apple, Windows
+    | (?:(?<!\d)|(?=%[sd@]\b|%\(|%\d\$))                                # Not "5%-off".
+      % (?:\d{1,2}\$|\([^()\s]{1,99}\))? [-+0\#']? (?:\d{1,3}|\*)? (?:\.(?:\d{1,2}|\*))?
+      (?:hh|ll|[hlz])? (?!L[\dn]) [A-Za-z@]                             # printf, Python
+    | (?<!\d)%L?(?:\d{1,2}|n)                                           # Qt
+    | \{\{\{?[^{}\n]{0,200}\}\}\}? | \{%[^{}\n]{0,200}%\} | [$\#]\{[^{}\n]{0,200}\}
+    | \{\s?[$-]?[\w.\[\]-]{0,99}+(?:![rsa])?(?::[^{}\n]{0,40}|,\s?\w[^{}\n]{0,60})?\s?\}
+    | (?<!\w)\$[A-Za-z_]\w{0,99}+\$? | &(?:[A-Za-z]{2,8}|\#\d{1,7}|\#x\w{1,6});
+"""
+_CODE = r"""
+    (?s:```.*?```) | ``[^\n]{1,500}?`` | `[^`\n]{1,500}`(?!`)
+    | (?is:<(?P<element>code|kbd|samp|pre|script|style)\b(?:[^<]|<(?!/?(?P=element)\b))*+</(?P=element)>)
+    | (?<![A-Za-z0-9_/.\\-]) (?:
+        --[a-z][a-z0-9-]{0,60}+ | @[A-Za-z_][A-Za-z0-9_]{1,40}+
+        | (?<!\w)(?:~|\.\.?)?(?:/[A-Za-z0-9_.-]{1,99}){1,30}(?<!\.)/?        # /usr/bin
+        | [A-Z]:(?:\\[A-Za-z0-9_.-]{1,99}){1,30}(?<!\.)                      # C:\Users
+        | [A-Za-z][A-Za-z0-9_.]{0,99}+\(\)                                    # print()
+        | [A-Za-z0-9_./-]{0,99}\.(?:py|js|ts|json|md|txt|html|css|xml|ya?ml|toml|cfg|ini|sh|exe
+            |csv|pdf|docx|xlsx|zip|png|jpg|ipynb)(?![A-Za-z0-9_])
+        | [A-Za-z][A-Za-z0-9]{0,60}+(?:_[A-Za-z0-9]{1,60}+){1,20} )          # snake_case
+"""
+_PICTURE = (
+    r"(?:[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}]|[\d\#*]\ufe0f?\u20e3)"
+)
+_PATTERNS = {
+    "marker": r"""(?<![^\n\r]) (?:[ \t]{0,40}+ (?:
+        (?:[-*+–>]|\#{1,6}|\[[ xX]\]|\d{1,3}[.)]|[a-z]\)|\((?:\d{1,2}|[a-z]|[ivx]{1,4})\))(?=[ \t])
+        | [•◦▪‣·①-⑳] | \d{1,3}、 | （\d{1,2}） )){1,8}""",
+    "word": f"{_ADDRESS} | {_CODE} | {_PLACEHOLDER}",
+    "tag": r"<(?P<closes>/)?(?P<name>[A-Za-z][\w:.-]{0,60}+|\d{1,2})(?:[\s/][^<>]{0,1000}+)?>",
+    "point": rf"""<!--(?:[^<>]{{0,1000}})--> | \\[nrt]
+        | {_PICTURE}(?:{_PICTURE}|[\u200d\ufe0e\ufe0f\U000e0020-\U000e007f])*+""",
+}
+# Many vocabularies lack these. U+FFFD is among them, since a model may not write one.
+_SYMBOL = regex.compile(r"[<>{}\\^~|`\ufffd\u2190-\u21ff\u2500-\u27bf\p{Co}]")
+# {n, plural, one {# file} other {# files}}: each branch is a sentence, between parts that stay.
+_ICU_START = r"\{\s*+\w++\s*+,\s*+(?:plural|select|selectordinal)\s*+,[^{}]{1,60}+\{"
+_ICU = {"syntax": rf"{_ICU_START} | \}}\s*+(?:\}}|[=\w]++\s*+\{{)", "count": r"\#"}
+_MARKS = {"marker": POINT, "point": POINT, "syntax": BREAK}
+_BLOCKS = regex.compile(r"(?i)br|hr|p|div|li|[ou]l|h[1-6]|t[dhr]|table|d[ltd]|blockquote|body|html")
+_LINK = regex.compile(r"(!?\[)[^\[\]\n]{1,500}+(\]\((?:[^()\n]|\([^()\n]{0,99}+\)){0,2000}+\))")
+_EMPHASES = [
+    regex.compile(
+        rf"(?<![A-Za-z0-9*_])({m})(?=[^\s*_])[^\n]{{1,500}}?(?<=[^\s*_])({m})(?![A-Za-z0-9*_])"
+    )
+    for m in (r"\*\*\*", r"\*\*", r"\*", "__", "_", "~~")
+]
+
+
+def _any_of(patterns: dict[str, str]) -> regex.Pattern:
+    return regex.compile("|".join(f"(?P<{k}>{v}\n)" for k, v in patterns.items()), regex.VERBOSE)
+
+
+_USUAL, _WITH_ICU = _any_of(_PATTERNS), _any_of(_ICU | _PATTERNS)
+
+
+def with_protected(items: list[Item]) -> list[Item]:
+    """Code and addresses come first, for the marks inside them are no emphasis."""
+    text = flat(items)
+    pairs = (_LINK, *_EMPHASES) if regex.search(r"[*_~\]]", text) else ()
+    for find in (_spans, *(partial(_pairs, pattern) for pattern in pairs), _symbols):
+        if found := list(find(text)):
+            items = with_spans(items, found)
+            text = flat(items)
+    return items
+
+
+def syntax_in(text: str) -> list[str]:
+    """The placeholders and tags, which a model must not make up."""
+    found = (each[0] for each in _USUAL.finditer(text))
+    return [code for code in found if code[0] in "%{<$"]
+
+
+def _spans(text: str) -> Iterator[Found]:
+    for found in (_WITH_ICU if regex.search(_ICU_START, text) else _USUAL).finditer(text):
+        mark, name = _MARKS.get(found.lastgroup or "", WORD), found["name"]
+        if name and _BLOCKS.fullmatch(name):
+            mark = BREAK
+        elif name and not found[0].endswith("/>"):
+            mark = CLOSE if found["closes"] else OPEN
+        yield *found.span(), Span(mark, (), pair=name and f"<{name.lower()}>")
+
+
+def _pairs(pattern: regex.Pattern, text: str) -> Iterator[Found]:
+    for found in pattern.finditer(text):
+        yield *found.span(1), Span(OPEN, (), pair=found[1])
+        yield *found.span(2), Span(CLOSE, (), pair=found[1])
+
+
+def _symbols(text: str) -> Iterator[Found]:
+    return ((*found.span(), Span(WORD, ())) for found in _SYMBOL.finditer(text))

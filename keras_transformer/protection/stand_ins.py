@@ -1,0 +1,124 @@
+"""A model is shown a stand-in, such as X1, for each span. The span then takes its place again."""
+
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from keras_transformer.protection.spans import (
+    CLOSE,
+    MARKS,
+    OPEN,
+    WORD,
+    Item,
+    dealt,
+    flat,
+    spans_of,
+    unmatched,
+)
+
+MAX_STAND_INS = 30  # In a sentence.
+# A form gives stand-ins: how each is written, and a pattern for how a model may write it back.
+Form = Callable[[str], Iterable[tuple[str, str]]]
+
+_HAN = re.compile(r"[\u2e80-\U0003ffff](?<![\uac00-\uffff])")
+# Spans with nothing to translate between them share a stand-in: "<b>%s</b>", "%d/%d", "%s %s".
+_RUN = re.compile(rf"([{MARKS}](?:(?: *|[-/:.=_#+]{{1,3}})[{MARKS}])*)")
+_NAMES = {"Tom": "汤姆", "Mary": "玛丽", "John": "约翰"}
+
+
+def _letters(text: str) -> Iterator[tuple[str, str]]:
+    return ((f"X{n}", rf"(?<![A-Za-z])[Xx] ?{n}(?!\d)") for n in range(1, 100))
+
+
+def _brackets(text: str) -> Iterator[tuple[str, str]]:
+    return ((f"[{n}]", rf"[\[【] ?{n} ?[\]】]") for n in range(1, 100))
+
+
+def _numbers(text: str) -> Iterator[tuple[str, str]]:
+    return ((str(n), rf"(?<!\d)(?<!\d[.,]){n}(?![.,]?\d)") for n in range(17, 100, 6))
+
+
+def _names(text: str) -> Iterator[tuple[str, str]]:
+    """A model that has seen only everyday sentences copies little else."""
+    for name, chinese in _NAMES.items():
+        yield chinese if _HAN.search(text) else name, f"(?<![A-Za-z])(?i:{name})(?![a-z])|{chinese}"
+
+
+FORMS: tuple[Form, ...] = (_letters, _brackets, _numbers, _names)
+
+
+@dataclass(frozen=True)
+class _Run:
+    items: list[Item]
+    before: str  # The source's character on each side, if any.
+    after: str
+
+    def restored(self, left: str, right: str) -> tuple[str, str]:
+        """The text on each side, spaced as the spans need and not as their stand-in did."""
+        text, code = flat(self.items), spans_of(self.items)[0].code
+        is_address = "://" in code or code.startswith("www.")
+
+        def spaced(outside: str, was: str, hugs: bool) -> str:
+            """`outside` starts at the run. An open hugs what follows it, and a close what leads."""
+            if _needs_space(was) or (hugs and not was.isspace()):
+                return outside.lstrip(" ")
+            would_merge = _needs_space(outside[:1]) or (is_address and outside[:1].isalnum())
+            return " " + outside if would_merge else outside
+
+        left = spaced(left[::-1], self.before, text[0] == CLOSE)[::-1]
+        return left, spaced(right, self.after, text[-1] == OPEN)
+
+
+class Masked:
+    """A sentence as a model is to read it. `text` is None if the form has too few stand-ins."""
+
+    def __init__(self, items: Sequence[Item], form: Form) -> None:
+        self._items, source, spans = items, flat(items), iter(spans_of(items))
+        parts = _RUN.split(source)
+        words = parts[::2]
+        self._runs = [
+            _Run(dealt(marks, spans), before[-1:], after[:1])
+            for before, marks, after in zip(words, parts[1::2], words[1:], strict=False)
+        ]
+        self.text: str | None = source
+        if not self._runs:
+            return
+        free = (each for each in form(source) if not re.search(each[1], source))
+        # One more than is needed, to see if the model counts on by itself.
+        chosen = list(itertools.islice(free, min(len(self._runs), MAX_STAND_INS) + 1))
+        self._pattern = re.compile("|".join(f"({pattern})" for _, pattern in chosen))
+        if len(self._runs) > min(len(chosen), MAX_STAND_INS):
+            self.text = None
+            return
+        self.text = words[0] + "".join(
+            " " * _needs_space(run.before) + written + " " * _needs_space(run.after) + after
+            for run, (written, _), after in zip(self._runs, chosen, words[1:], strict=False)
+        )
+
+    def restore(self, output: str) -> list[Item] | None:
+        """None unless each stand-in is there once, and all tags still nest around something."""
+        if not self._runs:
+            return [output]
+        found = list(self._pattern.finditer(output))
+        order = [(each.lastindex or 0) - 1 for each in found]
+        if sorted(order) != list(range(len(self._runs))):
+            return None
+        items: list[Item] = []
+        left = output[: found[0].start()]
+        ends = [each.start() for each in found[1:]] + [len(output)]
+        for number, place, end in zip(order, found, ends, strict=True):
+            run = self._runs[number]
+            before, left = run.restored(left, output[place.end() : end])
+            items += [before, *run.items]
+        items = [item for item in (*items, left) if item]
+        nests = unmatched(spans_of(items)) == unmatched(spans_of(self._items))
+        return items if nests and _empty_pairs(items) <= _empty_pairs(self._items) else None
+
+
+def _needs_space(neighbour: str) -> bool:
+    return neighbour.isalnum() and not _HAN.match(neighbour)
+
+
+def _empty_pairs(items: Iterable[Item]) -> int:
+    return len(re.findall(rf"{OPEN}[^\w{WORD}{OPEN}{CLOSE}]*{CLOSE}", flat(items)))

@@ -1,0 +1,147 @@
+"""Translating whole texts: reuse, protect, split, translate each sentence, and join."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from keras_transformer.corpus import Pair
+from keras_transformer.documents.segments import Pieces, joined
+from keras_transformer.protection.memory import Memory
+from keras_transformer.protection.patterns import with_protected
+from keras_transformer.protection.spans import (
+    WORD,
+    Item,
+    Span,
+    as_source,
+    as_target,
+    dealt,
+    flat,
+    has_words,
+    items_of,
+    paired,
+    spans_of,
+    spelled,
+    unmatched,
+    with_spans,
+)
+from keras_transformer.translation import notices
+from keras_transformer.translation.aids import Aids
+from keras_transformer.translation.engine import Translation, different
+from keras_transformer.translation.keeping import Version, keeping
+from keras_transformer.translation.sentences import split_sentences
+from keras_transformer.translation.settings import Settings
+from keras_transformer.translation.work import Work, together
+
+
+class Sentence(NamedTuple):
+    source: str
+    alternatives: list[Translation]  # Best first.
+    seen: Pair  # What the model read and wrote, with stand-ins.
+
+
+@dataclass(frozen=True)
+class Translated:
+    pieces: Pieces
+    alternatives: list[Translation]  # Of the whole text, best first. Its score is its sentences'.
+    sentences: list[Sentence]
+    warnings: list[str]
+    reused: bool  # All of it came from the memory.
+
+    @property
+    def text(self) -> str:
+        return self.alternatives[0].text
+
+    @property
+    def truncated(self) -> bool:
+        return self.alternatives[0].truncated
+
+
+def searches(beam: int, n_best: int) -> Iterator[tuple[int, int | None]]:
+    """The beam and `n_best` of each round. A sentence that fails a check gets all of a wide beam."""
+    yield beam, n_best
+    yield from itertools.repeat((max(beam, 4), None))
+
+
+def translating(
+    texts: Sequence[Pieces], settings: Settings, aids: Aids, whole_lines: bool = False
+) -> Work[list[Translated]]:
+    """It is to be sent each source's hypotheses, from each of the `searches` in turn."""
+    return together([_text(pieces, settings, aids, whole_lines) for pieces in texts])
+
+
+def _text(pieces: Pieces, settings: Settings, aids: Aids, whole_lines: bool) -> Work[Translated]:
+    token, pieces = _language_token(pieces, settings)
+    if known := aids.memory.find(pieces):
+        sentence = _sentence(token, items_of(pieces), [Version(items_of(known))])
+        return Translated(known, sentence.alternatives, [sentence], [], reused=True)
+    targets = {each["prefix"]: each["target_lang"] for each in settings.tasks}
+    languages = settings.source_lang, targets[token] if token else settings.target_lang
+    items = with_protected(items_of(pieces))
+    items = paired(with_spans(items, aids.glossary.find(flat(items))))
+    outline = split_sentences(flat(items), settings.source_lang, whole_lines)
+    spans = iter(spans_of(items))
+    in_turn = itertools.chain(*itertools.zip_longest(outline.gaps, outline.sentences, fillvalue=""))
+    parts = [dealt(part, spans) for part in in_turn]
+    gaps, sentences = parts[::2], parts[1:-1:2]
+    reused = [_reused(sentence, aids.memory) for sentence in sentences]
+
+    def work(sentence: list[Item], known: list[Item] | None) -> Work[list[Version]]:
+        if known or not has_words(flat(sentence)):
+            return [Version(known or sentence)]
+        return (yield from keeping(sentence, languages, token))
+
+    def whole(versions: list[Version]) -> Version:
+        text = outline.join([flat(version.items) for version in versions], languages[1])
+        in_turn = itertools.zip_longest(gaps, (x.items for x in versions), fillvalue=[])
+        items = dealt(text, iter(spans_of(itertools.chain(*itertools.chain(*in_turn)))))
+        score = sum((version.score for version in versions), 0.0)
+        return Version(items, score, any(version.truncated for version in versions))
+
+    found = yield from together(list(map(work, sentences, reused)))
+    best = [versions[0] for versions in found]
+    wholes = [whole([each]) for each in found[0]] if len(found) == 1 else [whole(best)]
+    return Translated(
+        as_target(wholes[0].items),
+        _different(wholes),
+        [_sentence(token, *each) for each in zip(sentences, found, strict=True)],
+        list(dict.fromkeys(_warnings(flat(items), best, settings))),
+        reused=bool(reused) and all(reused),
+    )
+
+
+def _language_token(pieces: Pieces, settings: Settings) -> tuple[str, Pieces]:
+    """If a text opens with a token such as >>fra<<, each of its sentences is given that."""
+    first = pieces[0] if pieces else None
+    if not isinstance(first, str) or not (token := settings.language_token(first)):
+        return "", pieces
+    return token, joined(first.removeprefix(token).lstrip(" "), *pieces[1:])
+
+
+def _reused(sentence: list[Item], memory: Memory) -> list[Item] | None:
+    """The sentence's old translation, as one span."""
+    if unmatched(spans_of(sentence)) or not (known := memory.find(as_source(sentence))):
+        return None
+    return [Span(WORD, known)]
+
+
+def _sentence(token: str, source: list[Item], versions: list[Version]) -> Sentence:
+    plain, alternatives = spelled(as_source(source)), _different(versions)
+    read, written = versions[0].seen or (plain, alternatives[0].text)
+    return Sentence(token + plain, alternatives, (token + read, written))
+
+
+def _different(versions: list[Version]) -> list[Translation]:
+    texts = (spelled(as_target(version.items)) for version in versions)
+    return different(
+        Translation(t, x.score, x.truncated) for t, x in zip(texts, versions, strict=True)
+    )
+
+
+def _warnings(text: str, best: list[Version], settings: Settings) -> Iterator[str]:
+    if notice := notices.about_script(text, settings):
+        yield notice
+    for version in best:
+        if version.truncated:
+            yield notices.about_truncation(settings)
+        yield from version.faults

@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from garbling import garbage
 from keras_transformer.plots import Attention
 from keras_transformer.translation.engine import PairScore, Translation
 from keras_transformer.translation.settings import Settings
@@ -80,3 +81,29 @@ class Reader(Shouter):
         kept = (" ".join(dict.fromkeys(re.findall(self.keeps, text))) for text in sentences)
         otherwise = "unknown" * (self.settings.task == "answer")
         return [[Translation(text or otherwise, -0.1 - bool(text), False)] for text in kept]
+
+
+class Scripted(Shouter):
+    """`write` gives a source's hypotheses, best first."""
+
+    def __init__(self, write, target_lang, source_lang="en"):
+        super().__init__()
+        self.write = write
+        self.settings = Settings(source_lang=source_lang, target_lang=target_lang)
+
+    def search(self, sentences, beam, n_best):
+        self.calls.append(SimpleNamespace(sentences=sentences, beam=beam))
+        found = (self.write(sentence)[:n_best] for sentence in sentences)
+        return [[Translation(x, -1.0 - n, False) for n, x in enumerate(each)] for each in found]
+
+
+def garbage_engine(random, target_lang="de"):
+    """Markup, quotes and control characters. Half of the time the stand-ins are among them."""
+
+    def write(source):
+        parts = [garbage(random), garbage(random), random.choice(["\ufffd", "\ufffc", "Haus"])]
+        parts += re.findall(r"X\d+", source) * random.randint(0, 1)
+        random.shuffle(parts)
+        return " ".join(parts)
+
+    return Scripted(lambda source: [write(source) for _ in range(2)], target_lang)

@@ -1,6 +1,7 @@
 """The `translate` command."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Iterable
@@ -168,9 +169,9 @@ def _hint_at_file(texts: list[str]) -> None:
     from keras_transformer.documents.formats import is_document
 
     for text in texts:
-        if len(text.encode(errors="replace")) < 250 and "\0" not in text and Path(text).suffix:
-            if Path(text).is_file() or (is_document(Path(text)) and " " not in text):
-                _say(printable(f"To translate the file {text}, give --file {text} --out OUT."))
+        looks_like_one = is_document(Path(text)) and " " not in text
+        if looks_like_one or (Path(text).suffix and os.path.isfile(text)):  # noqa: PTH113
+            _say(printable(f"To translate the file {text}, give --file {text} --out OUT."))
 
 
 def _say(line: str) -> None:

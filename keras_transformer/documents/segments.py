@@ -50,5 +50,6 @@ def joined(*pieces: Piece) -> Pieces:
     """With neighbouring strings made one, and empty ones left out."""
     result: list[Piece] = []
     for is_text, group in groupby(pieces, lambda piece: isinstance(piece, str)):
-        result += filter(None, ["".join(map(str, group))]) if is_text else group
+        run = list(group)
+        result += filter(None, ["".join(map(str, run))]) if is_text else run
     return tuple(result)

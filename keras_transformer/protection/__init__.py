@@ -1,1 +1,1 @@
-"""What a translation must keep: placeholders, tags, terms and numbers. Nothing here runs a model."""
+"""What a translation must keep: placeholders, tags, terms and numbers. It runs no model."""

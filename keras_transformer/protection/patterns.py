@@ -24,10 +24,12 @@ _IN_ADDRESS = (
 )
 _ADDRESS = rf"""
     {_APART}(?: [a-z]{{2,12}}:// | www\. | mailto:
-        | (?<![@.-])(?:[a-z0-9-]{{1,63}}\.){{1,6}}(?:com|org|net|edu|gov|io|dev|cn|de|uk)(?![\w@-]) )
+        | (?<![@.-])(?:[a-z0-9-]{{1,63}}+\.){{1,6}}(?:com|org|net|edu|gov|io|dev|cn|de|uk)
+          (?![A-Za-z0-9_@-]) )
       (?: (?: {_IN_ADDRESS} | \({_IN_ADDRESS}{{0,99}}\) | (?<=[/=\#])\p{{Han}}++ ){{1,2000}}
           (?<![.,;:!?'*_]) )?
-    | (?<![A-Za-z0-9_.+-])[A-Za-z0-9_.+-]{{1,64}}+@[A-Za-z0-9-]{{1,63}}(?:\.[A-Za-z0-9-]{{1,63}}){{1,8}}
+    | (?<![A-Za-z0-9_.+-])[A-Za-z0-9_.+-]{{1,64}}+@
+      [A-Za-z0-9-]{{1,63}}(?:\.[A-Za-z0-9-]{{1,63}}){{1,8}}
 """
 _PLACEHOLDER = r"""
     %% | %[{<][\w.]{1,99}[}>][sd]? | %\#@\w{1,99}@ | %[A-Z_]{2,40}%      # Ruby, Apple, Windows
@@ -41,7 +43,8 @@ _PLACEHOLDER = r"""
 """
 _CODE = r"""
     (?s:```.*?```) | ``[^\n]{1,500}?`` | `[^`\n]{1,500}`(?!`)
-    | (?is:<(?P<element>code|kbd|samp|pre|script|style)\b(?:[^<]|<(?!/?(?P=element)\b))*+</(?P=element)>)
+    | (?is:<(?P<element>code|kbd|samp|pre|script|style)\b
+        (?:[^<]|<(?!/?(?P=element)\b))*+</(?P=element)>)
     | (?<![A-Za-z0-9_/.\\-]) (?:
         --[a-z][a-z0-9-]{0,60}+ | @[A-Za-z_][A-Za-z0-9_]{1,40}+
         | (?<!\w)(?:~|\.\.?)?(?:/[A-Za-z0-9_.-]{1,99}){1,30}(?<!\.)/?        # /usr/bin
@@ -56,7 +59,8 @@ _PICTURE = (
 )
 _PATTERNS = {
     "marker": r"""(?<![^\n\r]) (?:[ \t]{0,40}+ (?:
-        (?:[-*+–>]|\#{1,6}|\[[ xX]\]|\d{1,3}[.)]|[a-z]\)|\((?:\d{1,2}|[a-z]|[ivx]{1,4})\))(?=[ \t])
+        (?:[-*+–>]|\#{1,6}|\[[ xX]\]|(?:\d{1,3}\.){0,4}\d{1,3}[.)]
+          |[a-z]\)|\((?:\d{1,2}|[a-z]|[ivx]{1,4})\))(?=[ \t\xa0])
         | [•◦▪‣·①-⑳] | \d{1,3}、 | （\d{1,2}） )){1,8}""",
     "word": f"{_ADDRESS} | {_CODE} | {_PLACEHOLDER}",
     "tag": r"<(?P<closes>/)?(?P<name>[A-Za-z][\w:.-]{0,60}+|\d{1,2})(?:[\s/][^<>]{0,1000}+)?>",
@@ -98,9 +102,9 @@ def with_protected(items: list[Item]) -> list[Item]:
 
 
 def syntax_in(text: str) -> list[str]:
-    """The placeholders and tags, which a model must not make up."""
+    """The placeholders, tags and emoji, which a model must not make up."""
     found = (each[0] for each in _USUAL.finditer(text))
-    return [code for code in found if code[0] in "%{<$"]
+    return [code for code in found if code[0] in "%{<$" or regex.match(_PICTURE, code)]
 
 
 def _spans(text: str) -> Iterator[Found]:

@@ -57,7 +57,7 @@ class _Run:
     def restored(self, left: str, right: str) -> tuple[str, str]:
         """The text on each side, spaced as the spans need and not as their stand-in did."""
         text, code = flat(self.items), spans_of(self.items)[0].code
-        is_address = "://" in code or code.startswith("www.")
+        is_address = bool(re.match(r"\w+://|www\.", code))
 
         def spaced(outside: str, was: str, hugs: bool) -> str:
             """`outside` starts at the run. An open hugs what follows it, and a close what leads."""

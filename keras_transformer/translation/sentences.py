@@ -20,6 +20,8 @@ _UNSPACED = re.compile(r"[\u3001-\u30ff\u3400-\u9fff\uff01-\uff60]")
 _CLOSERS = {'"': '"', "“": "”", "„": "“”", "«": "»", "「": "」", "『": "』", "‘": "’"}
 _CLOSERS |= {"(": ")", "[": "]", "（": "）", "【": "】", "《": "》", OPEN: CLOSE}
 _QUOTE = re.compile("[{}]".format(re.escape("'" + "".join([*_CLOSERS, *_CLOSERS.values()]))))
+_NOT_APOSTROPHE = re.compile(rf"(?!(?<=[a-zA-Z])['’][a-z]){_QUOTE.pattern}")
+_NAME = "\u01a9"  # To sentencex a span is a rare capital. In "{0}.{1}" it starts no sentence.
 _ENDING = rf"[{CLOSE}{POINT}”»」』’)\]）】》.,;:!?。，；：！？]*"
 # sentencex takes quadratic time on a line with many quotes, so it is given a part at a time.
 _PART, _OVERLAP = 1500, 500  # Characters.
@@ -55,7 +57,7 @@ class Outline:
 def split_sentences(text: str, lang: str | None, only_lines: bool = False) -> Outline:
     """A line break always ends a sentence: lists and headings have no full stop."""
     code = "zh" if is_chinese(lang) else re.split(r"[-_]", lang or "en")[0].lower()
-    plain = _LIKE_SPACE.sub(" ", text).replace(WORD, "\u00d8")  # A span reads as a name.
+    plain = _LIKE_SPACE.sub(" ", text).replace(WORD, _NAME)
     sentences, gaps, done = [], [], 0
     for line in _LINE.finditer(plain):
         ends = [] if only_lines else sorted(_ends(line[0], code))
@@ -69,9 +71,9 @@ def split_sentences(text: str, lang: str | None, only_lines: bool = False) -> Ou
 def _ends(line: str, code: str) -> set[int]:
     """sentencex never cuts inside quotes or brackets, so it also reads the line without them."""
     ends = set(_cuts(line, code))
-    if (bare := _QUOTE.sub(" ", line)) != line:
+    if (bare := _NOT_APOSTROPHE.sub(" ", line)) != line:
         ends |= {end for end in _cuts(bare, code) if not _QUOTE.match(line, end)}
-    return ends
+    return {end for end in ends if not (line[end - 1].isascii() and line[end : end + 1] == _NAME)}
 
 
 def _cuts(line: str, code: str) -> Iterator[int]:

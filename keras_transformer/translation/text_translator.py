@@ -101,7 +101,7 @@ class TextTranslator:
     ) -> files.FileReport:
         """Translate a file, or every file in a folder, so that only its text changes.
 
-        The report counts the segments `translated`, `reused` and `to_check`, and has the `warnings`.
+        The report counts segments `translated`, `reused` and `to_check`, and has the `warnings`.
         """
         model = self.for_task("translate")
         jobs = files.plan(Path(source), Path(out), model.settings.target_lang, encoding)

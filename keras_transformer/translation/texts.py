@@ -58,7 +58,7 @@ class Translated:
 
 
 def searches(beam: int, n_best: int) -> Iterator[tuple[int, int | None]]:
-    """The beam and `n_best` of each round. A sentence that fails a check gets all of a wide beam."""
+    """The beam and `n_best` of each round. After a failed check, all of a wide beam is used."""
     yield beam, n_best
     yield from itertools.repeat((max(beam, 4), None))
 
@@ -92,11 +92,12 @@ def _text(pieces: Pieces, settings: Settings, aids: Aids, whole_lines: bool) -> 
         return (yield from keeping(sentence, languages, token))
 
     def whole(versions: list[Version]) -> Version:
-        text = outline.join([flat(version.items) for version in versions], languages[1])
+        texts = [flat(version.items) for version in versions]
+        text = flat(items) if texts == outline.sentences else outline.join(texts, languages[1])
         in_turn = itertools.zip_longest(gaps, (x.items for x in versions), fillvalue=[])
-        items = dealt(text, iter(spans_of(itertools.chain(*itertools.chain(*in_turn)))))
+        spans = iter(spans_of(itertools.chain(*itertools.chain(*in_turn))))
         score = sum((version.score for version in versions), 0.0)
-        return Version(items, score, any(version.truncated for version in versions))
+        return Version(dealt(text, spans), score, any(version.truncated for version in versions))
 
     found = yield from together(list(map(work, sentences, reused)))
     best = [versions[0] for versions in found]

@@ -5,10 +5,10 @@ from collections import Counter
 
 import lxml.html
 import pytest
-from garbling import garbled
 from hypothesis import given
 from hypothesis import strategies as st
 
+from garbling import garbled
 from keras_transformer.documents.html import declared_encoding, read_html
 from keras_transformer.documents.html_text import MAX_CHARACTERS
 from keras_transformer.documents.segments import Tag

@@ -4,13 +4,13 @@ import time
 from collections import Counter
 
 import pytest
-from garbling import garbled
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.front_matter import front_matter_plugin
 
+from garbling import garbled
 from keras_transformer.documents.html_text import MAX_CHARACTERS
 from keras_transformer.documents.markdown import read_markdown
 from keras_transformer.documents.segments import Tag

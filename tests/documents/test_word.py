@@ -5,11 +5,11 @@ from collections import Counter
 
 import docx
 import pytest
-from garbling import garbled
 from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
+from garbling import garbled
 from keras_transformer.documents import word_package
 from keras_transformer.documents.segments import Tag
 from keras_transformer.documents.word import read_word

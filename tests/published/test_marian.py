@@ -176,8 +176,11 @@ def test_a_text_or_the_target_language_chooses_among_several(checkpoints):
     assert model.translate(">>cmn_Hans<< seven", beam=1) == expected[1]
     assert model.for_task("translate", "zh").translate("seven", beam=1) == expected[1]
     assert model.for_task("translate", "zh-TW").settings.prefix == ">>cmn_Hant<<"
-    sentences = model.outline(">>cmn_Hant<< It is one. It is two.").sentences
-    assert sentences == [">>cmn_Hant<<It is one.", ">>cmn_Hant<<It is two."]
+    [found] = model.paragraphs([">>cmn_Hant<< It is one. It is two."], beam=1)
+    assert [each.seen[0] for each in found.sentences] == [
+        ">>cmn_Hant<<It is one.",
+        ">>cmn_Hant<<It is two.",
+    ]
 
 
 def change_about(folder, **changes):

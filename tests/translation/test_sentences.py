@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keras_transformer.translation.placeholders import missing_placeholders
 from keras_transformer.translation.sentences import split_sentences
 
 pieces = st.sampled_from(
@@ -16,7 +15,7 @@ def test_splitting_loses_nothing(text, lang):
     outline = split_sentences(text, lang)
     parts = zip(outline.gaps, [*outline.sentences, ""], strict=True)
     assert "".join(gap + sentence for gap, sentence in parts) == text
-    assert not "".join(outline.gaps).strip()
+    assert not any(map(str.isalnum, "".join(outline.gaps)))
 
 
 @pytest.mark.parametrize("space", "\xa0\u2009\u202f\u3000")
@@ -47,13 +46,19 @@ def test_spacing_follows_the_target_language(text, lang, translations, expected)
 
 
 @pytest.mark.parametrize(
-    ("source", "translation", "lost"),
+    ("text", "lang", "expected"),
     [
-        ("%s of %d, {name}", "{name}：%d 之 %s", []),
-        ("%s and %s", "%s", ["%s"]),
-        ("%(n)d %1$s {0} { $user } {{x}}", "", ["%(n)d", "%1$s", "{0}", "{ $user }", "{{x}}"]),
-        ("50% discount, 100%% sure {a, b}", "", []),
+        ("“一。二。三。四。五。”", "zh", "一。|二。|三。|四。|五。"),
+        ('"It is. It was," he said. Yes.', "en", "It is.|It was,|he said.|Yes."),
+        ("(It is. It was.) Yes (see Fig. 3).", "en", "It is.|It was.|Yes (see Fig. 3)."),
+        ("It’s “Tom’s. Mine too.”", "en", "It’s|Tom’s.|Mine too."),
+        ('He said "Go." "Why?" she asked.', "en", 'He said "Go."|"Why?" she asked.'),
     ],
 )
-def test_missing_placeholders(source, translation, lost):
-    assert missing_placeholders(source, translation) == lost
+def test_quotes_and_brackets_are_split_inside(text, lang, expected):
+    assert "|".join(split_sentences(text, lang).sentences) == expected
+
+
+def test_a_long_line_is_split_as_its_parts_are():
+    sentences = [f'Mr. Li said "no" {n} times.' for n in range(600)]
+    assert split_sentences(" ".join(sentences), "en").sentences == sentences

@@ -64,7 +64,7 @@ def first_settings(options: Options, corpus: Corpus, parent: Parent | None) -> S
         window = min(TASKS[options.task].stretch * MAX_TOKENS, 512)
         return replace(Settings(length_ratio=1.5, max_tokens=window), **anew)
     if not parent.settings.choices(options.task):
-        return replace(parent.settings, **Settings().as_task() | anew, tasks=())
+        return replace(parent.settings, **Settings().as_task() | anew, tasks=[])
     try:
         settings = parent.for_corpus(options.task, corpus.target_lang).settings
     except InputError as error:
@@ -73,7 +73,7 @@ def first_settings(options: Options, corpus: Corpus, parent: Parent | None) -> S
     if options.both_ways and settings.prefix:
         raise InputError(f"{settings.prefix!r} names one direction. Leave out --both-ways.")
     # Fine-tuning wears the other tasks away. Language tokens stay, for the corpus may use them.
-    return settings if settings.language_tokens else replace(settings, tasks=())
+    return settings if settings.language_tokens else replace(settings, tasks=[])
 
 
 def make_plan(

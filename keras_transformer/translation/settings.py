@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from keras_transformer.corpus.languages import preference
@@ -37,7 +37,7 @@ class Settings:
 
     task: str | None = "translate"  # None while none of `tasks` is chosen.
     prefix: str = ""  # Goes before every source, such as "summarize: ".
-    tasks: Sequence[Mapping[str, Any]] = ()  # If it can do several: each one's own settings.
+    tasks: Sequence[Mapping[str, Any]] = field(default_factory=list)  # If it can do several.
     min_output_tokens: int = 1  # Text never becomes a blank.
     max_output_tokens: int = 0  # With the end mark. 0 leaves it to the two limits above.
     no_repeat_ngram: int = 0  # No run of so many tokens comes twice. 0 lets all repeat.

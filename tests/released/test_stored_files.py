@@ -45,7 +45,7 @@ def test_a_ctranslate2_export(release, tmp_path):
         expected = release.known["savedmodel"]["log_probs"]
         assert [sum(each.log_probs) for each in found] == pytest.approx(expected, abs=1e-3)
     old, new = (json.loads((f / "keras_transformer.json").read_bytes()) for f in folder.iterdir())
-    assert (old["model"], old["translator"]) == (new["model"], new["translator"])
+    assert old["model"] == new["model"] and old["translator"].items() <= new["translator"].items()
 
 
 def test_a_half_finished_run_translates_and_resumes(

@@ -20,6 +20,7 @@ def engine_and_tokenizer(folder):
         {"norm_first": True, "tie_embeddings": True},
         {"norm_first": False, "activation": "swish", "epsilon": 0.1},
         {"positions": "learned", "activation": "gelu", "num_decoder_layers": 1},
+        {"norm_first": True, "norm": "rms", "feed_forward": "gated", "activation": "silu"},
     ],
 )
 def test_it_gives_every_pair_the_probability_that_we_give(changes, tokenizer, tmp_path):
@@ -61,8 +62,6 @@ class Custom(kt.Transformer):
         ({"activation": "elu"}, "elu"),
         ({"cls": Custom}, "Custom"),
         ({"positions": "rotary"}, "rotary"),
-        ({"norm": "rms"}, "rms"),
-        ({"feed_forward": "gated"}, "gated"),
         ({"head_dim": 2}, "head_dim"),
     ],
 )

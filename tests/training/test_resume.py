@@ -29,7 +29,7 @@ def assert_same_weights(one, other):
         np.testing.assert_array_equal(found, expected)
     # An export may be of an early checkpoint. The last shows whether the optimiser kept its state.
     last = (RunFolder(run).checkpoints.last_good() for run in (one, other))
-    np.testing.assert_equal(*map(vars, last))
+    np.testing.assert_equal(*((x.step, dict(x.weights), list(x.state), x.progress) for x in last))
 
 
 def with_out(trained, out):

@@ -14,7 +14,7 @@ BATCH_LINES = 2000
 BATCH_CHARACTERS = 1_000_000
 
 # A bad byte is read as NUL, which no text holds either. So its line is known.
-codecs.register_error("as-nul", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
+codecs.register_error("as-nul", lambda error: ("\0", error.end))
 
 
 def batches_of_lines(encoding: str) -> Iterator[list[str]]:

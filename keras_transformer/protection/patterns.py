@@ -1,6 +1,6 @@
 """Finding the spans in plain text. Every pattern takes linear time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import regex
@@ -94,7 +94,8 @@ def with_protected(items: list[Item]) -> list[Item]:
     """Code and addresses come first, for the marks inside them are no emphasis."""
     text = flat(items)
     pairs = (_LINK, *_EMPHASES) if regex.search(r"[*_~\]]", text) else ()
-    for find in (_spans, *(partial(_pairs, pattern) for pattern in pairs), _symbols):
+    finders: list[Callable] = [_spans, *(partial(_pairs, each) for each in pairs), _symbols]
+    for find in finders:
         if found := list(find(text)):
             items = with_spans(items, found)
             text = flat(items)
@@ -114,14 +115,14 @@ def _spans(text: str) -> Iterator[Found]:
             mark = BREAK
         elif name and not found[0].endswith("/>"):
             mark = CLOSE if found["closes"] else OPEN
-        yield *found.span(), Span(mark, (), pair=name and f"<{name.lower()}>")
+        yield found.start(), found.end(), Span(mark, (), pair=name and f"<{name.lower()}>")
 
 
 def _pairs(pattern: regex.Pattern, text: str) -> Iterator[Found]:
     for found in pattern.finditer(text):
-        yield *found.span(1), Span(OPEN, (), pair=found[1])
-        yield *found.span(2), Span(CLOSE, (), pair=found[1])
+        yield found.start(1), found.end(1), Span(OPEN, (), pair=found[1])
+        yield found.start(2), found.end(2), Span(CLOSE, (), pair=found[1])
 
 
 def _symbols(text: str) -> Iterator[Found]:
-    return ((*found.span(), Span(WORD, ())) for found in _SYMBOL.finditer(text))
+    return ((found.start(), found.end(), Span(WORD, ())) for found in _SYMBOL.finditer(text))

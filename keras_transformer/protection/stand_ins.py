@@ -45,7 +45,8 @@ def _names(text: str) -> Iterator[tuple[str, str]]:
         yield chinese if _HAN.search(text) else name, f"(?<![A-Za-z])(?i:{name})(?![a-z])|{chinese}"
 
 
-FORMS: tuple[Form, ...] = (_letters, _brackets, _numbers, _names)
+FORMS: tuple[Form, ...] = (_letters, _brackets, _names, _numbers)
+FOR_NUMBERS: tuple[Form, ...] = (_numbers, _letters, _brackets)  # The first keeps the grammar.
 
 
 @dataclass(frozen=True)

@@ -94,8 +94,8 @@ async def _answer(question: Question, version: Version, queue: RequestQueue, aid
             found += await queue.run(search, sources[start : start + limits.SENTENCES])
         sources, results = await compute(partial(advance, work, found))
     [result] = results
+    limits.check_sentence_count(len(result.sentences))  # With those that needed no model.
     pairs = [sentence.seen for sentence in result.sentences] if question.attention else []
-    limits.check_sentence_count(len(pairs))
     attentions = await _attentions(pairs, Attend(version, model), queue)
 
     def write() -> str:

@@ -22,7 +22,7 @@ from keras_transformer.protection.spans import (
     spans_of,
     with_spans,
 )
-from keras_transformer.protection.stand_ins import FORMS, Form, Masked
+from keras_transformer.protection.stand_ins import FOR_NUMBERS, FORMS, Form, Masked
 from keras_transformer.translation.engine import Translation
 from keras_transformer.translation.work import Work, together
 
@@ -52,7 +52,7 @@ def keeping(sentence: Sequence[Item], languages: Languages, token: str = "") -> 
         # Grammar depends on a number, so it is hidden from the model only as a last resort.
         text = flat(sentence)
         hidden = ((x.start, x.end, Span(WORD, (), as_written(x, text, languages))) for x in lost)
-        others = yield from _attempts(with_spans(sentence, hidden), FORMS, languages, token)
+        others = yield from _attempts(with_spans(sentence, hidden), FOR_NUMBERS, languages, token)
         found = _best([*found, *others])
     if found:
         return found

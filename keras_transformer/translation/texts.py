@@ -94,7 +94,7 @@ def _text(pieces: Pieces, settings: Settings, aids: Aids, whole_lines: bool) -> 
     def whole(versions: list[Version]) -> Version:
         texts = [flat(version.items) for version in versions]
         text = flat(items) if texts == outline.sentences else outline.join(texts, languages[1])
-        in_turn = itertools.zip_longest(gaps, (x.items for x in versions), fillvalue=[])
+        in_turn = zip(gaps, [*(version.items for version in versions), []], strict=True)
         spans = iter(spans_of(itertools.chain(*itertools.chain(*in_turn))))
         score = sum((version.score for version in versions), 0.0)
         return Version(dealt(text, spans), score, any(version.truncated for version in versions))

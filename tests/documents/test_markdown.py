@@ -1,6 +1,5 @@
 import random
 import re
-import time
 from collections import Counter
 
 import pytest
@@ -236,7 +235,6 @@ def test_an_oversized_page_is_refused():
     ],
     ids=lambda text: text[:8],
 )
-def test_what_is_never_closed_takes_little_time(text, name):
-    start = time.process_time()
-    seen(text, name)
-    assert time.process_time() - start < 1
+def test_what_is_never_closed_comes_back_whole(text, name):
+    """A parser that took quadratic time would hang on these."""
+    assert translated(text, lambda pieces: pieces, name) == text

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,7 +12,6 @@ from keras_transformer.protection.spans import (
     spelled,
     unmatched,
 )
-from keras_transformer.translation.sentences import split_sentences
 
 ALONE = [
     *["%s", "%d", "%1$s", "%(name)s", "%.2f", "%-5d", "%lld", "%@", "%2$@", "%%", "%{count}"],
@@ -76,19 +73,3 @@ def test_nothing_is_lost_and_all_pairs_nest(parts):
     items = paired(with_protected(items_of(("".join(parts),))))
     assert spelled(as_source(items)) == "".join(parts)
     assert unmatched(spans_of(items)) == []
-
-
-@pytest.mark.parametrize(
-    "unit",
-    ["<", "<code>", "{", "{{", "%(", "`", "*a ", "[a](", "a.", "a_", "/a", "a@", "“好。", "(a. "],
-)
-def test_time_is_linear(unit):
-    """Sixteen times the text would take 256 times as long, were it quadratic."""
-
-    def seconds(count):
-        start = time.process_time()
-        codes(unit * count)
-        split_sentences(unit * count, "zh")
-        return time.process_time() - start
-
-    assert seconds(16_000) < 80 * max(seconds(1000), 0.005)

@@ -43,3 +43,13 @@ def test_refusals(reading, path, body, status, message):
 def test_a_translator_names_the_models_that_can(served):
     status, answer = served.ask("/summarize", {"text": "a"})
     assert (status, "hf:facebook/bart-large-cnn" in answer["error"]) == (400, True)
+
+
+def test_translate_keeps_spans_and_warns_while_predict_does_neither(served):
+    _, found = served.ask("/translate", {"text": "Open %s. 👍", "n_best": 2, "attention": True})
+    assert (found["translation"], found["warnings"]) == ("OPEN %s. 👍", [])
+    [sentence] = found["sentences"]
+    assert [each["translation"] for each in sentence["alternatives"]] == ["OPEN %s.", "OPEN %s.?"]
+    assert sentence["attention"]["source_tokens"][:2] == ["Open", "X1."]
+    assert "piece by piece" in served.ask("/translate", {"text": "%s a " * 40})[1]["warnings"][0]
+    assert served.predict("Open %s") == ["OPEN %S"]

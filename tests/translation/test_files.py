@@ -17,6 +17,7 @@ from scripted import Scripted, Shouter, garbage_engine
 
 PO = 'msgid ""\nmsgstr "Language: de\\n"\n\n#, c-format\nmsgid "Open %s"\nmsgstr ""\n\n'
 PO += 'msgid "Close"\nmsgstr ""\n\nmsgid "Wait 5 days"\nmsgstr ""\n'
+XLIFF = "<xliff {}><source>Open</source>{}</file></xliff>"
 KINDS = ["po", "xliff-1.2", "xliff-2.0", "json", "srt", "vtt", "markdown", "html", "docx"]
 
 
@@ -124,3 +125,30 @@ def test_garbage_gives_valid_files_with_every_span(shared_data, tmp_path, kind):
                 check=True,
                 capture_output=True,
             )
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.po", PO),
+        (
+            "a.xlf",
+            XLIFF.format(
+                'version="1.2"><file source-language="en"><body><trans-unit id="1"',
+                "</trans-unit></body>",
+            ),
+        ),
+        (
+            "b.xlf",
+            XLIFF.format(
+                'version="2.0" srcLang="en"><file id="f"><unit id="1"><segment', "</segment></unit>"
+            ),
+        ),
+    ],
+    ids=["PO", "XLIFF 1.2", "XLIFF 2.0"],
+)
+def test_unreviewed_output_is_not_taken_for_a_corpus(tmp_path, name, text):
+    write(tmp_path, {name: text})
+    assert Shouter().translate_file(tmp_path / name, tmp_path / "out" / name).translated
+    with pytest.raises(kt.InputError, match="no pair has text on both sides"):
+        kt.read_corpus(tmp_path / "out" / name)

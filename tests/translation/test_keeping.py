@@ -94,7 +94,7 @@ def test_other_stand_ins_are_tried_in_turn():
     model = Scripted(lambda source: ["汤姆来了" if "Tom" in source else "他来了"], "zh")
     assert model.translate("%s came") == "%s来了"
     read = [source for call in model.calls for source in call.sentences]
-    assert read == ["X1 came", "X1 came", "[1] came", "17 came", "Tom came"]
+    assert read == ["X1 came", "X1 came", "[1] came", "Tom came"]
 
 
 def test_at_last_the_words_go_piece_by_piece_with_a_warning():
@@ -156,6 +156,11 @@ def test_a_glossary_fixes_whole_terms_and_the_longest_wins():
 def test_glossaries_as_people_save_them(tmp_path, name, content, expected):
     (tmp_path / name).write_bytes(content.encode())
     assert Shouter().translate("the Acme door", glossary=tmp_path / name) == expected
+
+
+def test_a_term_matches_however_its_accents_are_stored():
+    for term, text in (("cafe\u0301", "a café"), ("café", "a cafe\u0301")):
+        assert Shouter().translate(text, glossary={term: "Lokal"}) == "A Lokal"
 
 
 def test_a_glossary_for_other_languages_is_refused(tmp_path):

@@ -62,4 +62,5 @@ def _translation(segment: Element) -> str:
     if target is None or inherited(segment, "translate") == "no":
         return ""
     state = target.get("state") or segment.get("state", "")
-    return "" if state.startswith(_UNFINISHED) else segment_text(target)
+    is_draft = state.startswith(_UNFINISHED) or segment.get("subState", "").endswith("needs-review")
+    return "" if is_draft else segment_text(target)

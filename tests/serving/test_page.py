@@ -41,7 +41,7 @@ def test_markup_stays_text_and_fits_a_phone(tab):
     tab.set_viewport_size({"width": 360, "height": 700})
     text = "</script><img src=x onerror=alert(1)> $x^$ " + "w" * 90
     submit(tab, text)
-    expect(tab.locator("#translation")).to_have_text(text[:37] + text[37:].upper())
+    expect(tab.locator("#translation")).to_have_text(text.replace("w", "W"))
     expect(tab.locator(".kt-viewer")).to_contain_text("WWW")
     submit(tab, "a <img src=x> " * 40)
     expect(tab.locator("#warnings li")).to_contain_text("to keep <img src=x>")

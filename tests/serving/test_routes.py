@@ -169,7 +169,13 @@ def test_translate_splits_joins_and_explains(served):
         | dict.fromkeys(["encoder", "decoder", "cross"], halves),
     }
     assert [call.beam for call in served.calls] == [3]
-    blank = {"translation": " \n", "truncated": False, "version": 1, "sentences": []}
+    blank = {
+        "translation": " \n",
+        "truncated": False,
+        "version": 1,
+        "sentences": [],
+        "warnings": [],
+    }
     assert served.ask("/translate", {"text": " \n", "attention": True}) == (200, blank)
     assert served.ask("/translate", {"text": "a" * 3000})[1]["truncated"]
 

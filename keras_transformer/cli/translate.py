@@ -46,7 +46,7 @@ def translate(
         ),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option("--out", metavar="OUT", help="Where --file's translation goes.")
+        str | None, typer.Option("--out", metavar="OUT", help="Where --file's translation goes.")
     ] = None,
     model: ModelOrDefault = None,
     target_lang: Into = None,
@@ -92,7 +92,7 @@ def translate(
 def _translate_files(
     model: "TextTranslator",
     source: Path,
-    out: Path,
+    out: str,
     aids: "Aids",
     beam: int | None,
     encoding: str | None,
@@ -109,7 +109,8 @@ def _translate_files(
             last_report = time.monotonic()
 
     report = run(
-        plan(source, out, model.settings.target_lang, encoding),
+        plan(source, out, model.settings.target_lang, encoding, aids.files),
+        model.settings.languages,
         lambda texts: model.segments(texts, aids, beam=beam, report=progress),
         _say,
     )

@@ -21,6 +21,12 @@ def decimal_mark(lang: str | None) -> str:
     return locale_of(lang or "en").number_symbols["latn"]["decimal"]
 
 
+def respelled(digits: str, languages: tuple[str | None, str | None]) -> str:
+    """With the target's marks for decimals and thousands in place of the source's."""
+    old, new = (locale_of(lang or "en").number_symbols["latn"] for lang in languages)
+    return digits.translate({ord(old[kind]): new[kind] for kind in ("decimal", "group")})
+
+
 def written_in(value: Decimal, lang: str | None) -> str:
     from babel.numbers import format_decimal
 
@@ -44,7 +50,7 @@ def spelled_values(text: str, lang: str | None) -> Iterator[Decimal]:
     for numeral in _CHINESE.findall(text.translate(str.maketrans("兩萬億點", "两万亿点"))):
         yield from {x for part in (numeral, *numeral.split("点")) for x in _chinese(part)}
     values, pattern = _words(lang)
-    text = text.lower()
+    text = re.sub(r"\bmay\b", "", text).lower()  # The month has a capital.
     for found in pattern.finditer(text):
         value = Decimal(values[found[0]])
         yield from {value, value * scale_after(text[found.end() : found.end() + 20], lang)[0]}
@@ -87,4 +93,5 @@ def _words(lang: str | None) -> tuple[dict[str, int], re.Pattern[str]]:
                     names = engine.format_number(n, purpose).text_by_ruleset.values()
                     values |= {name.lower().replace("\xad", ""): n for name in names if name}
     longest_first = sorted(values, key=len, reverse=True)
-    return values, re.compile(rf"\b(?:{'|'.join(map(re.escape, longest_first))})")
+    end = r"(?=\b|fold|s\b)" if locale.language == "en" else ""
+    return values, re.compile(rf"\b(?:{'|'.join(map(re.escape, longest_first))}){end}")

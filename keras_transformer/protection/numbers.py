@@ -8,6 +8,7 @@ from decimal import Decimal
 
 from keras_transformer.protection.number_words import (
     decimal_mark,
+    respelled,
     scale_after,
     spelled_values,
     written_in,
@@ -24,6 +25,9 @@ _GROUPED = re.compile(r"([1-9]\d{0,2}(\D)\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?"
 _CHINESE_UNITS = {"十": 10, "百": 100, "千": 1000, **dict.fromkeys("万萬", 10**4)}
 _CHINESE_UNITS |= dict.fromkeys("亿億", 10**8)
 _CHINESE_SCALE = re.compile(r" ?[多余]?([十百千]?[万萬亿億]{1,2}|[百千])")
+_VERSION = re.compile(r"\d{1,2}(?:\.\d{1,2}){2,}")
+_NEGATIVE = re.compile(r"(?:^|[^\d\s] |[(（\u4e00-\u9fff])[-−]$")
+_MINUS = re.compile(r"(?i)[-−–] ?\d|minus|moins|menos|negativ|below|unter|零下|负")
 _AFTERNOON = re.compile(r"(?::\d\d)? ?p\.?m\b", re.IGNORECASE)
 _DECADE = re.compile(r"['’]?s\b|er| ?年代")
 
@@ -45,18 +49,24 @@ def lost_numbers(source: str, translation: str, languages: Languages) -> list[Nu
         for value in {value for reading in number.readings for value in reading}:
             offered[value] += max(reading.count(value) for reading in number.readings)
     if lost := [number for number in wanted if not _take(number, offered)]:
-        offered.update(spelled_values(translation, languages[1]))
-    return [number for number in lost if not _take(number, offered)]
+        # Beside digits that the source lacks, "a" or "ein" is more likely an article than a 1.
+        has_others = any(count > 0 for count in offered.values())
+        words = spelled_values(translation, languages[1])
+        offered.update(value for value in words if value != 1 or not has_others)
+    starts = {number.start for number in lost if not _take(number, offered)}
+    unsigned = not _MINUS.search(translation)
+    return [x for x in wanted if x.start in starts or (unsigned and source[x.start] in "-−")]
 
 
 def as_written(number: Number, source: str, languages: Languages) -> str:
-    """The number as the target language writes it."""
-    spelling, (value, *parts) = source[number.start : number.end], number.readings[0] or (0,)
-    if parts or spelling.isdecimal() or not all(languages):
+    """The number as the target language writes it. What may be a time or a version stays."""
+    spelling, (reading, *others) = source[number.start : number.end], number.readings
+    if not all(languages) or len(reading) != 1 or len(spelling) > 24:
         return spelling
-    if number.scale == 1 and len({decimal_mark(lang) for lang in languages}) == 1:
-        return spelling
-    return written_in(Decimal(value), languages[1])
+    if number.scale > 1:
+        sign = "-" * (spelling[0] in "-−")
+        return sign + written_in(reading[0], languages[1]) if reading[0] < 10**18 else spelling
+    return spelling if others or _VERSION.fullmatch(spelling) else respelled(spelling, languages)
 
 
 def _take(number: Number, offered: Counter[Decimal]) -> bool:
@@ -86,6 +96,8 @@ def _numbers(text: str, lang: str | None, knows_scales: bool) -> list[Number]:
             total = sum(last.readings[0]) + sum(number.readings[-1 if scale < 10**4 else 0])
             numbers[-1] = Number(last.start, number.end, [(Decimal(total),)], last.scale)
             continue
+        if _NEGATIVE.search(text[max(start - 3, 0) : start]):
+            number = replace(number, start=start - 1)
         if last and last.scale == 1 < scale and start - last.end <= 5:  # "2 to 3 million"
             numbers[-1] = replace(last, readings=last.readings + _times(last.readings, scale))
         numbers.append(number)
@@ -104,6 +116,8 @@ def _readings(digits: str, lang: str | None) -> list[Reading]:
         if lang is None:
             return readings + as_fraction
         return as_fraction if marks[0] == decimal_mark(lang) else readings
+    if _VERSION.fullmatch(digits):  # Its parts keep their order.
+        return [(Decimal("1" + "".join(part.zfill(3) for part in parts)),)]
     # 10.30 may be a time, and 2013,2014 a list.
     is_plain = as_fraction and len(parts[1]) != 2 and marks[0] == decimal_mark(lang)
     return as_fraction if is_plain else [*as_fraction, apart]
@@ -112,10 +126,12 @@ def _readings(digits: str, lang: str | None) -> list[Reading]:
 def _in_context(reading: Reading, before: str, after: str) -> list[Reading]:
     """What else times and years may be: 5 pm is 17:00, and the 1990s are 90年代."""
     value, *rest = reading
-    if _AFTERNOON.match(after):
-        return [(value + 12, *rest), *([(value + 12,)] if rest == [0] else [])]
-    if value == 0 and before.endswith(":"):
+    if (value == 0 and before.endswith(":")) or re.match(r"世纪 ?\d+ ?年代", after):
         return [()]
+    if value == 12 and re.match(r"(?i)(?::\d\d)? ?a\.?m\b", after):
+        return [(Decimal(0), *rest)]
+    if _AFTERNOON.match(after) or before.rstrip().endswith(("下午", "晚上", "傍晚")):
+        return [(value + 12, *rest), *([(value + 12,)] if rest == [0] else [])]
     if 1000 < value < 2100 and _DECADE.match(after):
         return [(value % 100,)]
     if value < 100 and (year := re.fullmatch(r"(\d\d)\d\d[-–/]", before)):  # 2013-14

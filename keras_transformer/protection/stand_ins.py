@@ -11,6 +11,7 @@ from keras_transformer.protection.spans import (
     OPEN,
     WORD,
     Item,
+    Span,
     dealt,
     flat,
     spans_of,
@@ -24,6 +25,8 @@ Form = Callable[[str], Iterable[tuple[str, str]]]
 _HAN = re.compile(r"[\u2e80-\U0003ffff](?<![\uac00-\uffff])")
 # Spans with nothing to translate between them share a stand-in: "<b>%s</b>", "%d/%d", "%s %s".
 _RUN = re.compile(rf"([{MARKS}](?:(?: *|[-/:.=_#+]{{1,3}})[{MARKS}])*)")
+_RUNS_ON = re.compile(r"\w+://|www\.|[^@\s<]+@.+\.|\$\w")  # Nothing marks the end of these.
+_LIKE_ONE = re.compile(r"(?<![A-Za-z])X\d+")
 _NAMES = {"Tom": "汤姆", "Mary": "玛丽", "John": "约翰"}
 
 
@@ -57,17 +60,21 @@ class _Run:
 
     def restored(self, left: str, right: str) -> tuple[str, str]:
         """The text on each side, spaced as the spans need and not as their stand-in did."""
-        text, code = flat(self.items), spans_of(self.items)[0].code
-        is_address = bool(re.match(r"\w+://|www\.", code))
+        text, spans = flat(self.items), spans_of(self.items)
+        runs_on = bool(_RUNS_ON.match(spans[-1].code))
+        if runs_on and right[:1] != self.after:
+            right = re.sub(r"^[-_/](?=\w)", " ", right)  # German would join it to a noun.
 
         def spaced(outside: str, was: str, hugs: bool) -> str:
             """`outside` starts at the run. An open hugs what follows it, and a close what leads."""
             if _needs_space(was) or (hugs and not was.isspace()):
                 return outside.lstrip(" ")
-            would_merge = _needs_space(outside[:1]) or (is_address and outside[:1].isalnum())
+            would_merge = _needs_space(outside[:1]) or (runs_on and outside[:1].isalnum())
             return " " + outside if would_merge else outside
 
         left = spaced(left[::-1], self.before, text[0] == CLOSE)[::-1]
+        if text[-1] == WORD and not runs_on and re.match(r"[a-z]{1,2}\b", right):
+            return left, right  # An ending, as in "20th".
         return left, spaced(right, self.after, text[-1] == OPEN)
 
 
@@ -113,8 +120,26 @@ class Masked:
             before, left = run.restored(left, output[place.end() : end])
             items += [before, *run.items]
         items = [item for item in (*items, left) if item]
+        if set(_LIKE_ONE.findall(flat(items))) - set(_LIKE_ONE.findall(flat(self._items))):
+            return None
         nests = unmatched(spans_of(items)) == unmatched(spans_of(self._items))
         return items if nests and _empty_pairs(items) <= _empty_pairs(self._items) else None
+
+
+def with_terms_spaced(items: Sequence[Item]) -> list[Item]:
+    """Terms side by side share a stand-in, so no model has spaced them as their language would."""
+    result: list[Item] = []
+    for item in items:
+        is_apart = result[-1:] == [" "]
+        last = result[-1 - is_apart] if len(result) > is_apart else None
+        if isinstance(item, Span) and isinstance(last, Span) and (item.target or last.target):
+            seam = (last.target or last.code)[-1:], (item.target or item.code)[:1]
+            if is_apart and all(map(_HAN.match, seam)):
+                result.pop()
+            elif not is_apart and all(map(_needs_space, seam)):
+                result.append(" ")
+        result.append(item)
+    return result
 
 
 def _needs_space(neighbour: str) -> bool:

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from keras_transformer.corpus.languages import Languages, closeness
 from keras_transformer.corpus.report import printable
 from keras_transformer.documents.formats import is_document, read_document
 from keras_transformer.documents.segments import Document, Pieces
 from keras_transformer.errors import InputError
 from keras_transformer.storage.writing import replacing
+from keras_transformer.translation.aids import FileName
 from keras_transformer.translation.texts import Translated
 
 _AT_ONCE = 2000  # Segments.
@@ -44,11 +46,21 @@ class Job:
     document: Document | None  # None for a file that is only copied.
 
 
-def plan(source: Path, out: Path, target_lang: str | None, encoding: str | None) -> list[Job]:
-    """Read everything first, so that a bad file shows before any is translated."""
-    source, out = source.expanduser(), out.expanduser()
+def plan(
+    source: FileName,
+    out: FileName,
+    target_lang: str | None,
+    encoding: str | None,
+    others: Sequence[Path] = (),
+) -> list[Job]:
+    """Read everything first, so that a bad file shows before any is translated.
+
+    Neither the sources nor the `others` may be written over.
+    """
+    into_folder = str(out).endswith("/")
+    source, out = Path(source).expanduser(), Path(out).expanduser()
     if not source.is_dir():
-        out = out / _new_name(source).name if out.is_dir() else out
+        out = out / _new_name(source).name if into_folder or out.is_dir() else out
         jobs = [Job(source, out, read_document(source, target_lang, encoding))]
     elif out.resolve().is_relative_to(source.resolve()) or out.is_file():
         raise InputError(f"For the folder {source}, --out must be a folder outside it, not {out}.")
@@ -60,41 +72,50 @@ def plan(source: Path, out: Path, target_lang: str | None, encoding: str | None)
             jobs.append(Job(path, out / _new_name(path).relative_to(source), document))
         if not any(job.document for job in jobs):
             raise InputError(f"{source} holds no file of a kind that can be translated.")
-    _check_targets(jobs)
+    _check_targets(jobs, others)
     return jobs
 
 
 def run(
     jobs: Sequence[Job],
+    languages: Languages,
     translate: Callable[[list[Pieces]], list[Translated]],
     say: Callable[[str], None] = lambda line: None,
 ) -> FileReport:
     """`say` is told of progress, and of each warning as it comes."""
     report = FileReport()
+
+    def warn(warning: str) -> None:
+        report.warnings.append(printable(warning))
+        say(f"Warning: {report.warnings[-1]}")
+
+    def translated(source: Path, document: Document) -> Iterator[Pieces]:
+        say(printable(f"Translating {source}, {len(document.segments):,} segments..."))
+        declared = document.target_lang
+        if declared and all(languages) and not any(closeness(x, declared) for x in languages):
+            warn(f"{source}: it is for {declared}, and any translations that it has stay so.")
+        for start in range(0, len(document.segments), _AT_ONCE):
+            some = document.segments[start : start + _AT_ONCE]
+            for segment, result in zip(some, translate([x.pieces for x in some]), strict=True):
+                report.reused += result.reused
+                report.translated += bool(result.sentences) and not result.reused
+                report.to_check += bool(result.warnings)
+                for warning in result.warnings:
+                    warn(f"{source}, {segment.place}: {warning}")
+                yield result.pieces
+
     for job in jobs:
         job.out.parent.mkdir(parents=True, exist_ok=True)
         with replacing(job.out) as file:  # Opened first, in case it cannot be.
-            if job.document is None:
+            like = job.out if job.out.exists() else job.source
+            os.fchmod(file.fileno(), like.stat().st_mode & 0o777 | 0o600)
+            if job.document:
+                file.write(job.document.write(list(translated(job.source, job.document))))
+                report.files.append(job.out)
+            else:
                 with job.source.open("rb") as original:
                     shutil.copyfileobj(original, file)
                 report.copied += 1
-                continue
-            segments, translations = job.document.segments, []
-            say(printable(f"Translating {job.source}, {len(segments):,} segments..."))
-            for start in range(0, len(segments), _AT_ONCE):
-                some = segments[start : start + _AT_ONCE]
-                for segment, result in zip(some, translate([x.pieces for x in some]), strict=True):
-                    translations.append(result.pieces)
-                    report.reused += result.reused
-                    report.translated += bool(result.sentences) and not result.reused
-                    report.to_check += bool(result.warnings)
-                    for warning in result.warnings:
-                        report.warnings.append(
-                            printable(f"{job.source}, {segment.place}: {warning}")
-                        )
-                        say(f"Warning: {report.warnings[-1]}")
-            file.write(job.document.write(translations))
-        report.files.append(job.out)
     return report
 
 
@@ -111,12 +132,15 @@ def _new_name(path: Path) -> Path:
     return path.with_suffix(".po") if is_template else path
 
 
-def _check_targets(jobs: Sequence[Job]) -> None:
+def _check_targets(jobs: Sequence[Job], others: Sequence[Path]) -> None:
     def identity(path: Path) -> tuple[int, int]:
         return (status := path.stat()).st_dev, status.st_ino
 
     sources = {identity(job.source) for job in jobs}
+    aids = {identity(path) for path in others if path.exists()}
     for job in jobs:
+        if job.out.exists() and identity(job.out) in aids:
+            raise InputError(f"{job.out} is the glossary or the memory. Give another --out.")
         if job.out.exists() and identity(job.out) in sources:
             raise InputError(f"{job.out} is a file that is being translated. Give another --out.")
         if job.out.exists() and not job.out.is_file():

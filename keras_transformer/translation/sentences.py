@@ -22,6 +22,7 @@ _CLOSERS |= {"(": ")", "[": "]", "（": "）", "【": "】", "《": "》", OPEN:
 _QUOTE = re.compile("[{}]".format(re.escape("'" + "".join([*_CLOSERS, *_CLOSERS.values()]))))
 _NOT_APOSTROPHE = re.compile(rf"(?!(?<=[a-zA-Z])['’][a-z]){_QUOTE.pattern}")
 _NAME = "\u01a9"  # To sentencex a span is a rare capital. In "{0}.{1}" it starts no sentence.
+_STOPS = ".!?…,。！？，\"'”’"
 _ENDING = rf"[{CLOSE}{POINT}”»」』’)\]）】》.,;:!?。，；：！？]*"
 # sentencex takes quadratic time on a line with many quotes, so it is given a part at a time.
 _PART, _OVERLAP = 1500, 500  # Characters.
@@ -49,7 +50,8 @@ class Outline:
                 if is_chinese(lang) or _UNSPACED.search(seam):
                     gap = re.sub("[ \u3000]", "", gap)
                 elif " " not in (gap := gap.replace("\u3000", "")):
-                    gap = re.sub(f"^{_ENDING}", r"\g<0> ", gap)
+                    was_unspaced = not gap or not self.sentences[number - 1][-1].isascii()
+                    gap = re.sub(f"^{_ENDING}", r"\g<0> ", gap) if was_unspaced else gap
             parts += [translation, gap]
         return "".join(parts)
 
@@ -69,11 +71,27 @@ def split_sentences(text: str, lang: str | None, only_lines: bool = False) -> Ou
 
 
 def _ends(line: str, code: str) -> set[int]:
-    """sentencex never cuts inside quotes or brackets, so it also reads the line without them."""
     ends = set(_cuts(line, code))
     if (bare := _NOT_APOSTROPHE.sub(" ", line)) != line:
-        ends |= {end for end in _cuts(bare, code) if not _QUOTE.match(line, end)}
+        ends.update(_inner_ends(line, _cuts(bare, code)))
     return {end for end in ends if not (line[end - 1].isascii() and line[end : end + 1] == _NAME)}
+
+
+def _inner_ends(line: str, cuts: Iterator[int]) -> Iterator[int]:
+    """sentencex never cuts inside quotes or brackets, so it has also read the line without them.
+
+    Where they hold no whole sentences but a title or an aside, only a sure end counts.
+    """
+    asides = [(a, b) for a, b in _pairs(line) if line[a] == "《" or line[b - 1] not in _STOPS]
+    opens, closes = (sorted(pair[side] for pair in asides) for side in (0, 1))
+    for end in cuts:
+        in_aside = bisect.bisect_left(opens, end) > bisect.bisect_left(closes, end)
+        following = line[end : end + 9].lstrip()[:1]
+        goes_on = line[end - 1].isascii() and (following.islower() or following.isdigit())
+        if goes_on or _QUOTE.match(line, end) or re.match(r"\d\.", line[end - 2 : end]):
+            continue
+        if not in_aside or re.search(r"(?:。|[a-z]{4}\.)$", line[max(end - 5, 0) : end]):
+            yield end
 
 
 def _cuts(line: str, code: str) -> Iterator[int]:
@@ -96,7 +114,7 @@ def _ranges(line: str, plain: str, ends: list[int]) -> Iterator[Range]:
     for opens, closes in _pairs(line):
         if line[opens] == OPEN:
             tags.append((opens, closes))
-        elif bisect.bisect(ends, opens + 1) < bisect.bisect_left(ends, closes - 1):
+        elif bisect.bisect(ends, opens + 1) < bisect.bisect_left(ends, closes):
             cuts |= {opens, opens + 1, closes, closes + 1}
     partners = dict(tags) | {closes: opens for opens, closes in tags}
     ranges = [_stripped(plain, *each) for each in itertools.pairwise(sorted(cuts))]

@@ -45,6 +45,10 @@ class Settings:
     early_stopping: bool = False  # For that search.
     first_id: int | None = None  # The token that every output opens with.
 
+    @property
+    def languages(self) -> tuple[str | None, str | None]:
+        return self.source_lang, self.target_lang
+
     def as_task(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in (*NAMING, *SEARCH_RULES)}
 

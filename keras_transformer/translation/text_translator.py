@@ -3,7 +3,6 @@
 import copy
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import Self, TypeVar, overload
 
 from keras_transformer.corpus import Pair
@@ -104,9 +103,9 @@ class TextTranslator:
         The report counts segments `translated`, `reused` and `to_check`, and has the `warnings`.
         """
         model = self.for_task("translate")
-        jobs = files.plan(Path(source), Path(out), model.settings.target_lang, encoding)
-        aids = model.read_aids(glossary, memory)
-        return files.run(jobs, lambda texts: model.segments(texts, aids, beam=beam))
+        aids, languages = model.read_aids(glossary, memory), model.settings.languages
+        jobs = files.plan(source, out, languages[1], encoding, aids.files)
+        return files.run(jobs, languages, lambda texts: model.segments(texts, aids, beam=beam))
 
     @overload
     def summarize(self, texts: str, beam: int | None = None) -> str: ...  # type: ignore[overload-overlap]
@@ -139,7 +138,7 @@ class TextTranslator:
         return finish(work, write)
 
     def read_aids(self, glossary: Given, memory: Given) -> Aids:
-        return read_aids(glossary, memory, (self.settings.source_lang, self.settings.target_lang))
+        return read_aids(glossary, memory, self.settings.languages)
 
     def paragraphs(
         self,

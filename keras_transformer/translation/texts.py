@@ -25,6 +25,7 @@ from keras_transformer.protection.spans import (
     unmatched,
     with_spans,
 )
+from keras_transformer.protection.stand_ins import with_terms_spaced
 from keras_transformer.translation import notices
 from keras_transformer.translation.aids import Aids
 from keras_transformer.translation.engine import Translation, different
@@ -97,11 +98,16 @@ def _text(pieces: Pieces, settings: Settings, aids: Aids, whole_lines: bool) -> 
         in_turn = zip(gaps, [*(version.items for version in versions), []], strict=True)
         spans = iter(spans_of(itertools.chain(*itertools.chain(*in_turn))))
         score = sum((version.score for version in versions), 0.0)
-        return Version(dealt(text, spans), score, any(version.truncated for version in versions))
+        return Version(
+            with_terms_spaced(dealt(text, spans)),
+            score,
+            any(version.truncated for version in versions),
+        )
 
     found = yield from together(list(map(work, sentences, reused)))
     best = [versions[0] for versions in found]
-    wholes = [whole([each]) for each in found[0]] if len(found) == 1 else [whole(best)]
+    ranks = range(max(map(len, found), default=1))
+    wholes = [whole([each[min(rank, len(each) - 1)] for each in found]) for rank in ranks]
     return Translated(
         as_target(wholes[0].items),
         _different(wholes),

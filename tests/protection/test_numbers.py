@@ -31,6 +31,10 @@ KEPT = [
     ("en", "at 5:00", "zh", "5点"),
     ("en", "the 1990s", "zh", "20世纪90年代"),
     ("en", "on 12/03/2020", "de", "am 12.03.2020"),
+    ("en", "at 3:00 p.m.", "de", "um 15 Uhr"),
+    ("zh", "20世纪70年代", "en", "the 1970s"),
+    ("zh", "下午5点", "en", "at 17:00"),
+    ("en", "It is -5", "zh", "零下5度"),
     ("en", "2013-14", "de", "2013/2014"),
     ("en", "12 dogs", "zh", "１２只狗"),
     ("en", "three", "zh", "四"),  # Only the source's digits are checked.
@@ -45,6 +49,13 @@ LOST = [
     ("en", "2 million", "zh", "2万", "2,000,000"),
     ("en", "2 billion", "de", "2 Billionen", "2.000.000.000"),
     ("en", "3.5", "de", "5,3", "3,5"),
+    ("en", "version 3.10", "de", "Version", "3.10"),
+    ("en", "version 1.2.3", "de", "Version 3.2.1", "1.2.3"),
+    ("en", "It is -5", "de", "Es sind 5", "-5"),
+    ("en", "1 book", "de", "7 Bücher und einen Hund", "1"),
+    ("zh", "10本书", "en", "tennis books", "10"),
+    ("zh", "5本书", "en", "I may have books", "5"),
+    ("en", "9" * 30 + " million", "de", "viel", "9" * 30 + " million"),
 ]
 
 
@@ -82,6 +93,9 @@ def test_a_text_keeps_its_own_numbers(text, other):
         ("Who?", "I don't know, I don't know, I don't know.", "I don't know."),
         ("Hi", "Hallolololololo!", "Hallo!"),
         ("No, no, no, no!", "不，不，不，不！", None),
+        ("No, no, no!", "Nein, nein, nein, nein!", None),
+        ("very very kind", "非常非常非常好", None),
+        ("1e20", "1" + "0" * 20, None),
         ("8888", "八八八八", None),
         ("a million", "1000000", None),
         ("Thanks", "谢谢。", None),

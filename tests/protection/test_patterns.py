@@ -14,6 +14,8 @@ from keras_transformer.protection.spans import (
 )
 
 ALONE = [
+    *["josé@example.com", "o'brien@a.org", "HTTPS://A.COM/B", "https://a.com/?b[1]=c", "bbc.co.jp"],
+    *["__init__", "_private_var", "%I64d", "{{ x | f({a:1}) }}", '<img title="a > b"/>', "{{{x}}}"],
     *["%s", "%d", "%1$s", "%(name)s", "%.2f", "%-5d", "%lld", "%@", "%2$@", "%%", "%{count}"],
     *["%1", "%L2", "%n", "%Y", "%PATH%", "{}", "{0}", "{name!r}", "{n:>4}", "{n, number}"],
     *["{{ user.name }}", "{{count, number}}", "{% url 'a' %}", "${HOME}", "{ $user }", "$name"],
@@ -42,6 +44,7 @@ def test_each_kind_is_one_span_wherever_it_stands(code):
         ('<a href="%(url)s">Go</a> <0>on</0>', ['<a href="%(url)s">', "</a>", "<0>", "</0>"]),
         ("- one\n  2) two\n> # three\n- [x] four", ["-", "  2)", "> #", "- [x]"]),
         ("一\n1、二\n• 三", ["1、", "•"]),
+        ("第1%d页，2%ld 看/usr/bin和$HOME吧", ["%d", "%ld", "/usr/bin", "$HOME"]),
         ("看https://a.cn/b这里", ["https://a.cn/b"]),
         (
             "{n, plural, one {# file} other {{n} files}}",

@@ -78,6 +78,16 @@ def test_nothing_is_written_after_a_mistake(tmp_path, source, out, message):
     assert (sorted(tmp_path.rglob("*")), (tmp_path / "in/a.txt").read_text()) == (before, "hi")
 
 
+def test_the_memory_is_never_written_over_and_another_language_is_named(tmp_path):
+    write(tmp_path, {"fr.po": PO.replace("Language: de", "Language: fr"), "old.tsv": "Close\tZu\n"})
+    with pytest.raises(kt.InputError, match="is the glossary or the memory"):
+        Shouter().translate_file(
+            tmp_path / "fr.po", tmp_path / "old.tsv", memory=tmp_path / "old.tsv"
+        )
+    report = Shouter().translate_file(tmp_path / "fr.po", f"{tmp_path}/new/")
+    assert report.files == [tmp_path / "new/fr.po"] and "it is for fr" in report.warnings[0]
+
+
 def test_a_failure_halfway_leaves_the_old_file(tmp_path):
     write(tmp_path, {"a.txt": "hi\n\ncrash\n", "b.txt": "old"})
     with pytest.raises(MemoryError):

@@ -84,7 +84,7 @@ def test_the_best_hypothesis_that_passes_wins():
     assert result.sentences[0].seen == ("X1 has 1,250 books", "X1有1250本书")
 
 
-@pytest.mark.parametrize("bad", ["X2 a X1 b", "X1 X2 a b", "X1 a X2 X2", "X1 a X2 X3", "a X2"])
+@pytest.mark.parametrize("bad", ["X2 a X1 b", "X1 X2 a b", "X1 a X2 X2", "X1 a X2 X7", "a X2"])
 def test_crossed_empty_doubled_made_up_or_lost_tags_fail(bad):
     model = Scripted(lambda _: [bad, "b X1 a X2"], "de")
     assert model.translate("<b>one</b> two") == "b <b>a</b>"
@@ -156,6 +156,24 @@ def test_a_glossary_fixes_whole_terms_and_the_longest_wins():
 def test_glossaries_as_people_save_them(tmp_path, name, content, expected):
     (tmp_path / name).write_bytes(content.encode())
     assert Shouter().translate("the Acme door", glossary=tmp_path / name) == expected
+
+
+def test_what_the_model_joins_to_an_address_is_set_apart():
+    model = Scripted(lambda _: ["zur X1-Seite der X2s"], "de")
+    assert model.translate("to https://a.com/x of {n}") == "zur https://a.com/x Seite der {n}s"
+
+
+def test_terms_side_by_side_are_spaced_as_their_language_is():
+    terms = {"打开": "open", "文件": "file", "the": "这", "door": "门"}
+    assert Shouter().translate(["打开文件", "the door"], glossary=terms) == ["open file", "这门"]
+
+
+@pytest.mark.parametrize(
+    ("old", "expected"),
+    [("%2$s, %1$s", "%2$s, %1$s"), ("%s\nund %s", "%s und %s"), ("nur %s", "%s AND %s")],
+)
+def test_a_memory_is_not_trusted_with_placeholders_or_lines(old, expected):
+    assert Shouter().translate("%s and %s", memory={"%s and %s": old}) == expected
 
 
 def test_a_term_matches_however_its_accents_are_stored():

@@ -52,6 +52,11 @@ def test_spacing_follows_the_target_language(text, lang, translations, expected)
         ('"It is. It was," he said. Yes.', "en", "It is.|It was,|he said.|Yes."),
         ("(It is. It was.) Yes (see Fig. 3).", "en", "It is.|It was.|Yes (see Fig. 3)."),
         ("It’s “Tom’s. Mine too.”", "en", "It’s|Tom’s.|Mine too."),
+        ("It is big (max. 5 MB) here.", "en", "It is big (max. 5 MB) here."),
+        ('See "Mamma Mia! Here We Go" now.', "en", 'See "Mamma Mia! Here We Go" now.'),
+        ("《你好！李焕英》很好看。", "zh", "《你好！李焕英》很好看。"),
+        ("“一。二”。", "zh", "一。|二"),
+        ("'It is. It was.'", "en", "'It is.|It was.'"),
         ('He said "Go." "Why?" she asked.', "en", 'He said "Go."|"Why?" she asked.'),
     ],
 )

@@ -36,10 +36,10 @@ def outputs(path: Path, sources: list[str], make: Callable[[], Write], at_once: 
     return done[: len(sources)]
 
 
-def print_scores(label: str, texts: list[str], corpus: Corpus, first: int) -> None:
+def print_scores(label: str, texts: list[str], corpus: Corpus, every: int) -> None:
     from keras_transformer.translation.scoring import metrics_for, references_of
 
-    references = [stream[first : first + len(texts)] for stream in references_of(corpus)]
+    references = [stream[::every][: len(texts)] for stream in references_of(corpus)]
     metrics = metrics_for(corpus.task, "13a")
     if corpus.task == "translate":
         metrics["bleu, intl"] = metrics_for("translate", "intl")["bleu"]
@@ -53,16 +53,16 @@ def main() -> None:
     parser.add_argument("files", nargs="+")
     parser.add_argument("--task", default="translate")
     parser.add_argument("--beam", type=int)
-    parser.add_argument("--skip", type=int, default=0, help="Start after so many texts.")
+    parser.add_argument("--every", type=int, default=1, help="Take one text in so many.")
     parser.add_argument("--first", type=int, help="So many texts for us. By default all.")
     parser.add_argument("--peer-first", type=int, default=0)
     parser.add_argument("--cut", action="store_true", help="Read one window, as the peer does.")
     given = parser.parse_args()
     corpus = kt.read_corpus(*given.files, task=given.task)
-    sources = [source for source, _ in corpus[given.skip :]]
+    sources = [source for source, _ in corpus[:: given.every]]
     about = given.name, given.task, given.beam
     folder = Path("runs/published", given.name, Path(given.files[0]).stem)
-    folder /= f"{given.task}-from-{given.skip}-beam-{given.beam}"
+    folder /= f"{given.task}-every-{given.every}-beam-{given.beam}"
     folder.mkdir(parents=True, exist_ok=True)
     at_once, batch_size = (20, 4) if given.task == "summarize" else (250, 16)
     theirs = outputs(
@@ -73,10 +73,10 @@ def main() -> None:
     )
     path = folder / ("ours-cut.json" if given.cut else "ours.json")
     if mine := outputs(path, sources[: given.first], lambda: ours(*about, given.cut), at_once):
-        print_scores("Ours", mine, corpus, given.skip)
+        print_scores("Ours", mine, corpus, given.every)
     if mine and theirs:
-        print_scores("Ours", mine[: len(theirs)], corpus, given.skip)
-        print_scores("transformers", theirs, corpus, given.skip)
+        print_scores("Ours", mine[: len(theirs)], corpus, given.every)
+        print_scores("transformers", theirs, corpus, given.every)
         print(f"The same text: {sum(a == b for a, b in zip(mine, theirs, strict=False)):,}")
 
 

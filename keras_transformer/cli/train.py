@@ -1,6 +1,5 @@
 """The `train` command."""
 
-import gc
 import shlex
 import shutil
 import sys
@@ -26,6 +25,7 @@ from keras_transformer.cli.options import Prefix, opened
 from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus, split_question
 from keras_transformer.corpus.report import printable
 from keras_transformer.errors import InputError
+from keras_transformer.memory import give_back_memory, spare_memory_for
 from keras_transformer.shipped import locate
 from keras_transformer.startup import import_tensorflow
 from keras_transformer.translation.tasks import TASKS
@@ -140,6 +140,8 @@ def train(
     valid_corpus = read_alike(valid, "valid") if valid else None
     other_corpus = read_alike(also_score, "test") if also_score else None
 
+    if init:
+        spare_memory_for(locate(init))
     import_tensorflow()
     from keras_transformer.training.cluster import Cluster
     from keras_transformer.training.data import prepare
@@ -158,7 +160,7 @@ def train(
         run = Run(data, out, options, cluster, strategy, parent)
         del parent  # The run lets go of it too, for it may be large.
         if exported := run.train(checkpoint_every, on_row):
-            gc.collect()
+            give_back_memory()
             _report(exported, data, kt.load(init, prefix) if init else None, other_corpus)
             suggest_translating(out, (data.valid or data.train)[0][0], task)
 

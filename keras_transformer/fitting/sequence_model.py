@@ -150,6 +150,6 @@ class SequenceModel(DistributedModel, Composite, Stepwise):
             return index + 1, [a + b for a, b in zip(sums, gradients, strict=True)]
 
         zeros = [tf.zeros(weight.shape, weight.dtype) for weight in self.trainable_weights]
-        return tf.while_loop(
-            lambda index, _: index < self.accumulate, add, (0, zeros), parallel_iterations=1
-        )[1]
+        # If there are fewer rows than pieces, the last pieces are all padding.
+        filled = (tf.shape(labels)[0] - 1) // height + 1
+        return tf.while_loop(lambda n, _: n < filled, add, (0, zeros), parallel_iterations=1)[1]

@@ -34,7 +34,11 @@ def default_precision(d_model: int) -> str:
     return "mixed_bfloat16" if pays else "float32"
 
 
-def default_accumulation(batch_tokens: int, replicas: int, parameters: int = 0) -> int:
+def default_accumulation(
+    batch_tokens: int, replicas: int, parameters: int = 0, lora: bool = False
+) -> int:
     """Enough pieces that each fits a small device. A published model's logits alone can fill it."""
-    most = 4096 if tf.config.get_visible_devices("GPU") else 512 if parameters > 5e7 else 2048
+    most = 4096 if tf.config.get_visible_devices("GPU") else 2048
+    if most == 2048 and parameters > 5e7:
+        most = 256 if lora else 512
     return -(-batch_tokens // (most * replicas))

@@ -1,9 +1,10 @@
 """A whole run: from pairs to an export, in a folder that can always be resumed."""
 
-import gc
+import math
 from collections.abc import Callable
 from contextlib import ExitStack, nullcontext
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from time import monotonic
 
@@ -13,6 +14,7 @@ import tensorflow as tf
 from keras_transformer.corpus import fingerprint
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
+from keras_transformer.memory import give_back_memory
 from keras_transformer.models.architecture import find_preset
 from keras_transformer.saving import export
 from keras_transformer.saving.model_state import get_weights, rebuild, set_weights, weights_hash
@@ -28,7 +30,7 @@ from keras_transformer.training.checkpointer import Checkpointer
 from keras_transformer.training.cluster import Cluster
 from keras_transformer.training.data import Data, as_read
 from keras_transformer.training.devices import default_accumulation
-from keras_transformer.training.lora import add_adapters, merged_weights
+from keras_transformer.training.lora import adapters, add_adapters, merged_weights
 from keras_transformer.training.options import Options, differences, make_request
 from keras_transformer.training.plan import Parent, Plan, batch_tokens, first_settings, make_plan
 from keras_transformer.training.progress import ProgressBar, say
@@ -172,7 +174,7 @@ class Run:
                     pad_id=model.pad_id,
                 ),
                 accumulate=options.accumulate
-                or default_accumulation(plan.batch_tokens, replicas, size),
+                or default_accumulation(plan.batch_tokens, replicas, size, bool(options.lora)),
                 consistency=plan.consistency,
             )
             model.optimizer.build(model.trainable_weights)
@@ -183,13 +185,17 @@ class Run:
     ) -> Translator:
         model, batches, valid = self._compiled_model(plan), self.batches, self.data.valid
         self.parent = None  # If nobody else holds it, the copy below takes its place in memory.
-        gc.collect()
-        # What is judged and exported is a plain copy: float32, on one device.
-        translator = Translator(rebuild(plan.model), *batches.tokenizers, **plan.translator)
+        give_back_memory()
+
+        @cache
+        def copy() -> Translator:
+            """What is judged and exported: float32, on one device. It waits until XLA is done."""
+            return Translator(rebuild(plan.model), *batches.tokenizers, **plan.translator)
 
         def judge() -> Row:
-            set_weights(translator.model, merged_weights(model))
-            return validate(translator, valid) if valid else {}
+            give_back_memory()
+            set_weights(copy().model, merged_weights(model))
+            return validate(copy(), valid) if valid else {}
 
         checkpointer = Checkpointer(
             model, self.folder, plan, batches.per_epoch, checkpoint_every, judge
@@ -199,8 +205,9 @@ class Run:
         if self.cluster.share(checkpointer.step) != checkpointer.step:
             raise InputError(f"The chief sees other checkpoints in {self.folder.path}. Share it.")
         replicas = self.strategy.num_replicas_in_sync
+        size = model.count_params() - sum(math.prod(each.shape) for each in adapters(model))
         say(
-            f"The model has {translator.model.count_params():,} parameters"
+            f"The model has {size:,} parameters"
             f"{f', and adapters of rank {self.options.lora}' if self.options.lora else ''}"
             f"{f', on {replicas} devices' if replicas > 1 else ''}. The budget is {plan.steps:,} "
             f"steps, or {plan.steps / batches.per_epoch:,.1f} epochs."
@@ -220,6 +227,7 @@ class Run:
             signals = checkpointer.stopping_gently() if self.cluster.alone else nullcontext()
             with signals, ProgressBar(checkpointer.step, plan.steps, tokens) as bar:
                 model.fit(dataset, callbacks=[bar, checkpointer], shuffle=False, verbose=0)
+        translator = copy()
         if self.cluster.is_chief:
             self.folder.write_history(checkpointer.history)
             set_weights(translator.model, merged_weights(model))

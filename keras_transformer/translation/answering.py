@@ -51,17 +51,30 @@ def locate(answer: str, text: str, within: Span, question: str = "") -> Span | N
     """
     if not (wanted := "".join(map(_plain, answer))):
         return None
-    letters = [(letter, n) for n in range(*within) for letter in _plain(text[n])]
-    plain = "".join(letter for letter, _ in letters)
-    found = (each.span(1) for each in re.finditer(f"(?=({re.escape(wanted)}))", plain))
-    places = [(letters[first][1], letters[last - 1][1] + 1) for first, last in found]
-    whole = [(a, b) for a, b in places if not _inside_word(text, a) and not _inside_word(text, b)]
+    # A model leaves out the characters that its vocabulary lacks: Piłsudski becomes Pisudski.
+    rare = {each for each in text[slice(*within)] if not each.isascii() or each in "{}<^~\\"}
+    whole = _places(wanted, text, within, set()) or _places(wanted, text, within, rare - {*answer})
     asked = _words(question)
 
     def shared(place: Span) -> int:
         return len(asked & _words(text[max(place[0] - 100, 0) : place[1] + 100]))
 
     return max(whole, key=shared, default=None)
+
+
+def _places(wanted: str, text: str, within: Span, skipped: set[str]) -> list[Span]:
+    letters = [(x, n) for n in range(*within) if text[n] not in skipped for x in _plain(text[n])]
+    plain = "".join(letter for letter, _ in letters)
+    places = []
+    for found in re.finditer(f"(?=({re.escape(wanted)}))", plain):
+        start, end = letters[found.start(1)][1], letters[found.end(1) - 1][1] + 1
+        while _inside_word(text, start) and text[start - 1] in skipped:
+            start -= 1
+        while _inside_word(text, end) and text[end] in skipped:
+            end += 1
+        if not _inside_word(text, start) and not _inside_word(text, end):
+            places.append((start, end))
+    return places
 
 
 def part_to_learn(source: str, answer: str, window: Window) -> str:

@@ -122,3 +122,13 @@ def test_evaluate_takes_the_best_reference_and_the_language_of_a_corpus(tmp_path
     corpus = replace(kt.read_corpus(path, task="answer"), task="translate", target_lang="fr")
     kt.evaluate(model := Reader(), corpus)
     assert model.calls[0].sentences[0].startswith("fr: who?")
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [("Pisudski", "Piłsudski"), ("azienki in Katy", "Łazienki in Katyń"), ("Pisudsky", None)],
+)
+def test_an_answer_is_found_without_the_letters_that_the_model_lacks(written, expected):
+    text = "Piłsudski saw Łazienki in Katyń."
+    found = locate(written, text, (0, len(text)))
+    assert (found and text[slice(*found)]) == expected

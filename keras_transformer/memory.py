@@ -1,0 +1,32 @@
+"""Fine-tuning a large model in little memory, by giving back what is freed."""
+
+import ctypes
+import gc
+import os
+import platform
+from pathlib import Path
+
+from keras_transformer.shipped import is_published
+
+_LARGE = 2 * 10**8  # Bytes of weights.
+_M_MMAP_THRESHOLD = -3  # From glibc's malloc.h.
+
+
+def spare_memory_for(model: Path | str) -> None:
+    """Call it before TensorFlow starts.
+
+    Keeping freed memory spares a small model's step many page faults. A large model's step is too
+    long to feel them, and its arrays are so large that the holes between them add up to gigabytes.
+    """
+    files = (path for path in Path(model).rglob("*") if path.is_file())
+    if is_published(model) or any(path.stat().st_size > _LARGE for path in files):
+        os.environ["TF_CPU_ALLOCATOR_USE_BFC"] = "false"
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**20)
+
+
+def give_back_memory() -> None:
+    """Models hold cycles. And compiling frees hundreds of megabytes, in pieces that glibc keeps."""
+    gc.collect()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

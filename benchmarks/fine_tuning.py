@@ -18,7 +18,7 @@ from benchmarks.turns import machine
 
 def peak_gb(folder: Path, *flags: str) -> float:
     command = [sys.executable, "-m", "keras_transformer", "train", folder / "train.jsonl"]
-    command += ["--valid", folder / "valid.jsonl", "--init", folder, "--steps", "6"]
+    command += ["--valid", folder / "valid.jsonl", "--init", folder, "--steps", "2"]
     with tempfile.TemporaryDirectory() as run:
         process = subprocess.Popen([*command, "--out", run, *flags], stdout=sys.stderr)
         _, status, usage = os.wait4(process.pid, 0)

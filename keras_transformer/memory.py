@@ -4,7 +4,9 @@ import ctypes
 import gc
 import os
 import platform
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from keras_transformer.shipped import is_published
 
@@ -30,3 +32,12 @@ def give_back_memory() -> None:
     gc.collect()
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
+
+
+def empty(variables: Iterable[Any]) -> None:
+    """For variables that are done with. Once a graph has used one, TensorFlow never frees it."""
+    import tensorflow as tf
+
+    for variable in variables:
+        nothing = tf.zeros([0], variable.dtype)
+        tf.raw_ops.AssignVariableOp(resource=variable.value.handle, value=nothing)

@@ -202,7 +202,8 @@ def _report(
     outputs = translator.do(TASKS[task].work([source for source, _ in samples], translator.window))
     for (source, target), output in zip(samples, outputs, strict=True):
         for label, text in (("source", source), ("reference", target), ("model", output.text)):
-            print(f"  {label:<10}{printable(text[:300])}{'...' * (len(text) > 300)}")
+            shown = printable(" ".join(text[:300].split()))
+            print(f"  {label:<10}{shown}{'...' * (len(text) > 300)}")
         print()
 
 

@@ -14,7 +14,7 @@ import tensorflow as tf
 from keras_transformer.corpus import fingerprint
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
-from keras_transformer.memory import give_back_memory
+from keras_transformer.memory import empty, give_back_memory
 from keras_transformer.models.architecture import find_preset
 from keras_transformer.saving import export
 from keras_transformer.saving.model_state import get_weights, rebuild, set_weights, weights_hash
@@ -96,7 +96,9 @@ class Run:
             if chief:
                 write_tokenizers(folder.path, self.batches.tokenizers)
             translator = self._fit(plan, checkpoint_every, on_row)
-            return export(translator, folder.exports) if chief else None
+            exported = export(translator, folder.exports) if chief else None
+            empty(translator.model.weights)
+            return exported
 
     def _stored_plan(self) -> Plan:
         if not self.folder.started:
@@ -236,4 +238,6 @@ class Run:
                 best = load_best(translator, valid, self.folder.checkpoints, checkpointer.history)
             self.folder.note_choice(best)
             translator.provenance.update(self.provenance, **best)
+        if replicas == 1 and self.cluster.alone:
+            empty([*model.weights, *model.optimizer.variables])
         return translator

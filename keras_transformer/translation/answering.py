@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from keras_transformer.corpus.questions import ask, split_question
 from keras_transformer.errors import InputError
-from keras_transformer.translation.windows import Span, Window
+from keras_transformer.translation.windows import Span, Window, words_of
 from keras_transformer.translation.work import Work, together
 
 
@@ -54,10 +54,10 @@ def locate(answer: str, text: str, within: Span, question: str = "") -> Span | N
     # A model leaves out the characters that its vocabulary lacks: Piłsudski becomes Pisudski.
     rare = {each for each in text[slice(*within)] if not each.isascii() or each in "{}<^~\\"}
     whole = _places(wanted, text, within, set()) or _places(wanted, text, within, rare - {*answer})
-    asked = _words(question)
+    asked = words_of(question)
 
     def shared(place: Span) -> int:
-        return len(asked & _words(text[max(place[0] - 100, 0) : place[1] + 100]))
+        return len(asked & words_of(text[max(place[0] - 100, 0) : place[1] + 100]))
 
     return max(whole, key=shared, default=None)
 
@@ -95,7 +95,3 @@ def _inside_word(text: str, place: int) -> bool:
     return place > 0 and bool(
         re.fullmatch(r"[^\W_\u2e80-\U0003ffff]{2}", text[place - 1 : place + 1])
     )
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"[\u2e80-\U0003ffff]|[^\W\u2e80-\U0003ffff]+", text.casefold()))

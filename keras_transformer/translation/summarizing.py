@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from keras_transformer.translation.windows import Window
+from keras_transformer.translation.sentences import split_sentences
+from keras_transformer.translation.windows import Window, words_of
 from keras_transformer.translation.work import Work, together
 
-_ARTICLE = 4  # Windows. In a longer text, the opening counts for less.
+_ARTICLE = 4  # Windows, at most.
 
 
 class Summary(NamedTuple):
@@ -20,27 +21,36 @@ def summarizing(texts: Sequence[str], window: Window) -> Work[list[Summary]]:
 
 
 def _summarize(text: str, window: Window) -> Work[Summary]:
-    """A long text's opening says most, and stays whole. The rest is condensed to fit after it."""
-    spans, read = window.spans(text), 1
-    if len(spans) > 1:
-        share = 0.8 if len(spans) <= _ARTICLE else 0.5  # Of the window, for the opening.
-        _, (start, _), *_ = window.spans(text, share=share)
-        opening, parts = text[: spans[0][1]], _in_windows(text[start:], window)
-        read += len(parts)
-        while True:
-            outputs = yield parts
-            rest = " ".join(dict.fromkeys(output.text for output in outputs))
-            size = window.count_tokens([rest])[0] / window.max_tokens
-            parts = _in_windows(rest, window)
-            if size <= 1 - share or len(parts) >= len(outputs):  # Or they do not shrink.
-                break
-        end = window.spans(opening, beside=f"{rest} ")[0][1] if size <= 0.5 else 0
-        if end < start:
-            [first] = yield [opening.strip()]
+    parts = _in_windows(text, window)
+    if len(parts) > _ARTICLE:
+        return (yield from _condense(text, window))
+    # An article says most in its opening, and a model that is shown more loses sight of that.
+    first, *later = outputs = yield parts
+    summary, said = first.text, words_of(first.text)
+    likeliest_first = sorted(later, key=lambda output: -output.score)
+    for sentence in (
+        x for each in likeliest_first for x in split_sentences(each.text, None).sentences
+    ):
+        if 2 * len(words_of(sentence) - said) > len(words_of(sentence)):
+            summary = f"{summary} {sentence}".lstrip()
+            break
+    return Summary(summary, any(output.truncated for output in outputs), len(parts))
+
+
+def _condense(text: str, window: Window) -> Work[Summary]:
+    """The opening stays whole. The rest is summarised until it fits in one window after that."""
+    (_, end), (start, _), *_ = window.spans(text, share=0.5)
+    opening, parts = text[:end].strip(), _in_windows(text[start:], window)
+    read = 1 + len(parts)
+    while True:
+        outputs = yield parts
+        rest = " ".join(dict.fromkeys(output.text for output in outputs))
+        if len(window.spans(both := f"{opening} {rest}")) == 1:
+            [output] = yield [both]
+            return Summary(output.text, output.truncated, read)
+        if len(parts := _in_windows(rest, window)) >= len(outputs):  # They do not shrink.
+            [first] = yield [opening]
             return Summary(f"{first.text} {rest}", any(x.truncated for x in outputs), read)
-        text = f"{opening[:end].strip()} {rest}"
-    [output] = yield [text.strip()]
-    return Summary(output.text, output.truncated, read)
 
 
 def part_to_learn(text: str, summary: str, window: Window) -> str:

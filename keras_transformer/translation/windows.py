@@ -68,3 +68,7 @@ class Window:
             waiting = halves
         starts = sorted(sizes)
         return [*starts, len(text)], [sizes[start] for start in starts]
+
+
+def words_of(text: str) -> set[str]:
+    return set(re.findall(r"[\u2e80-\U0003ffff]|[^\W\u2e80-\U0003ffff]+", text.casefold()))

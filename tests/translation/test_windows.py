@@ -132,3 +132,11 @@ def test_an_answer_is_found_without_the_letters_that_the_model_lacks(written, ex
     text = "Piłsudski saw Łazienki in Katyń."
     found = locate(written, text, (0, len(text)))
     assert (found and text[slice(*found)]) == expected
+
+
+def test_an_articles_summary_is_its_openings_and_one_new_sentence():
+    model = Reader(keeps=r"[A-Z]+ [A-Z]+\.")
+    filler = "So it goes on. " * 6
+    assert model.summarize(f"ADA CAME. {filler}ADA CAME. {filler}BOB LEFT. EVE SANG.") == (
+        "ADA CAME. BOB LEFT."
+    )

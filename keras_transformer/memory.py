@@ -10,18 +10,21 @@ from typing import Any
 
 from keras_transformer.shipped import is_published
 
-_LARGE = 2 * 10**8  # Bytes of weights.
+LARGE = 5 * 10**7  # Parameters.
 _M_MMAP_THRESHOLD = -3  # From glibc's malloc.h.
 
 
+def is_large(export: Path) -> bool:
+    return any(path.stat().st_size > 4 * LARGE for path in export.rglob("*") if path.is_file())
+
+
 def spare_memory_for(model: Path | str) -> None:
-    """Call it before TensorFlow starts.
+    """If it is large. Call it before TensorFlow starts.
 
     Keeping freed memory spares a small model's step many page faults. A large model's step is too
     long to feel them, and its arrays are so large that the holes between them add up to gigabytes.
     """
-    files = (path for path in Path(model).rglob("*") if path.is_file())
-    if is_published(model) or any(path.stat().st_size > _LARGE for path in files):
+    if is_published(model) or is_large(Path(model)):
         os.environ["TF_CPU_ALLOCATOR_USE_BFC"] = "false"
         if platform.libc_ver()[0] == "glibc":
             ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 2**20)

@@ -25,7 +25,7 @@ from keras_transformer.cli.options import Prefix, opened
 from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus, split_question
 from keras_transformer.corpus.report import printable
 from keras_transformer.errors import InputError
-from keras_transformer.memory import give_back_memory, spare_memory_for
+from keras_transformer.memory import give_back_memory, is_large, spare_memory_for
 from keras_transformer.shipped import locate
 from keras_transformer.startup import import_tensorflow
 from keras_transformer.translation.tasks import TASKS
@@ -184,6 +184,8 @@ def _report(
     exported: Path, data: "Data", parent: "TextTranslator | None", other: Corpus | None
 ) -> None:
     translator, task = kt.load(exported), data.corpus.task
+    for model in filter(None, (translator, parent)):
+        model.spares_memory = is_large(exported)
     print(f"\nExported to {exported}")
     (key, metric), *_ = TASKS[task].metrics.items()
     if parent and not parent.settings.choices(task):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import tensorflow as tf
 
+from keras_transformer.memory import LARGE
 from keras_transformer.training.cluster import Cluster
 
 _CPU_INFO = Path("/proc/cpuinfo")
@@ -39,6 +40,6 @@ def default_accumulation(
 ) -> int:
     """Enough pieces that each fits a small device. A published model's logits alone can fill it."""
     most = 4096 if tf.config.get_visible_devices("GPU") else 2048
-    if most == 2048 and parameters > 5e7:
+    if most == 2048 and parameters > LARGE:
         most = 256 if lora else 512
     return -(-batch_tokens // (most * replicas))

@@ -14,7 +14,7 @@ import tensorflow as tf
 from keras_transformer.corpus import fingerprint
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
-from keras_transformer.memory import empty, give_back_memory
+from keras_transformer.memory import LARGE, empty, give_back_memory
 from keras_transformer.models.architecture import find_preset
 from keras_transformer.saving import export
 from keras_transformer.saving.model_state import get_weights, rebuild, set_weights, weights_hash
@@ -192,7 +192,9 @@ class Run:
         @cache
         def copy() -> Translator:
             """What is judged and exported: float32, on one device. It waits until XLA is done."""
-            return Translator(rebuild(plan.model), *batches.tokenizers, **plan.translator)
+            plain = Translator(rebuild(plan.model), *batches.tokenizers, **plan.translator)
+            plain.spares_memory = plain.model.count_params() > LARGE
+            return plain
 
         def judge() -> Row:
             give_back_memory()

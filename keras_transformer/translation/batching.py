@@ -19,6 +19,7 @@ def in_batches(
     budget: int,
     one_core_each: bool,
     report: Report | None = None,
+    in_turn: bool = False,
 ) -> list[Any]:
     """Run items of like size together, several batches at a time, and answer in the given order."""
     cores = min(os.cpu_count() or 1, 16)
@@ -32,7 +33,8 @@ def in_batches(
 
     # A decoding step is many small operations, so one batch alone leaves cores idle.
     with ThreadPoolExecutor(cores if one_core_each else 2) as pool:
-        for done in accumulate((pool.map if len(batches) > 1 else map)(answer, batches)):
+        apply: Any = pool.map if len(batches) > 1 and not in_turn else map
+        for done in accumulate(apply(answer, batches)):
             if report:
                 report(done, len(items))
     return results

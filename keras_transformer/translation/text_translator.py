@@ -2,7 +2,7 @@
 
 import copy
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Self, TypeVar, overload
 
 from keras_transformer.corpus import Pair
@@ -29,6 +29,7 @@ class TextTranslator:
     """The methods that every translator has. A subclass gives it `settings` and an `engine`."""
 
     settings: Settings
+    spares_memory = False  # If so, batches are a tenth of the size, and run one at a time.
 
     @property
     def engine(self) -> Engine:
@@ -206,14 +207,12 @@ class TextTranslator:
                 else:
                     yield distinct[:n_best]
 
-        budget = int(_BATCH_BYTES / beam**0.5)
         sources = [self.settings.as_source(sentence) for sentence in checked(sentences)]
-        return in_batches(run, sources, _size, budget, engine.one_core_each, report)
+        return self._in_batches(run, sources, _size, beam**-0.5, report)
 
     def log_probs(self, pairs: Iterable[Pair]) -> list[PairScore]:
         """How likely the model finds each target, given its source."""
-        engine, budget = self.engine, _BATCH_BYTES // 4
-        return in_batches(engine.score, self._read(pairs), _pair_size, budget, engine.one_core_each)
+        return self._in_batches(self.engine.score, self._read(pairs), _pair_size, 0.25)
 
     def attention(self, sentence: str, translation: str | None = None) -> Attention:
         """Where every head looks as the model gives `translation`, by default its own."""
@@ -237,6 +236,13 @@ class TextTranslator:
     @property
     def truncation_notice(self) -> str:
         return notices.about_truncation(self.settings)
+
+    def _in_batches(
+        self, run: Callable, items: list, size: Callable, share: float, report: Report | None = None
+    ) -> list:
+        budget = int(share * _BATCH_BYTES / (10 if self.spares_memory else 1))
+        one_core_each = self.engine.one_core_each
+        return in_batches(run, items, size, budget, one_core_each, report, self.spares_memory)
 
     def _read(self, pairs: Iterable[Pair]) -> list[Pair]:
         return [

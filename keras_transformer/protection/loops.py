@@ -7,7 +7,7 @@ _WORD = re.compile(rf"[{_HAN}](?<=\w)|[^\W{_HAN}]+")
 _WORD_OR_DIGIT = re.compile(rf"[{_HAN}](?<=\w)|\d|[^\W\d{_HAN}]+")
 _PHRASE_AGAIN = re.compile(r"(.)\1{3,}|(..{1,23}?)\2{2,}", re.DOTALL)  # Here a word is a character.
 _PHRASE_TWICE = re.compile(r"(.)\1+|(..{1,23}?)\2+", re.DOTALL)
-_LETTERS_AGAIN = re.compile(r"([^\W\d]{1,8}?)\1{4,}|([^\s\d]{1,4}?)\2{15,}")
+_LETTERS_AGAIN = re.compile(r"([^\W\d]{1,8}?)\1{4,}|([^\s\d]{1,4}? ?)\2{11,}")
 
 
 def without_loops(translation: str, source: str) -> str:

@@ -73,7 +73,7 @@ _PATTERNS = {
         | {_PICTURE}(?:{_PICTURE}|[\u200d\ufe0e\ufe0f\U000e0020-\U000e007f])*+""",
 }
 # Many vocabularies lack these. U+FFFD is among them, since a model may not write one.
-_SYMBOL = regex.compile(r"[<>{}\\^~|`\ufffd\u2190-\u21ff\u2500-\u27bf\p{Co}]")
+_SYMBOL = regex.compile(r"[<>{}\\^~|`\ufffd×÷±\u2190-\u22ff\u2500-\u27bf\p{Co}]")
 # {n, plural, one {# file} other {# files}}: each branch is a sentence, between parts that stay.
 _ICU_START = r"\{\s*+\w++\s*+,\s*+(?:plural|select|selectordinal)\s*+,[^{}]{1,60}+\{"
 _ICU = {"syntax": rf"{_ICU_START} | \}}\s*+(?:\}}|[=\w]++\s*+\{{)", "count": r"\#"}

@@ -26,6 +26,7 @@ _HAN = re.compile(r"[\u2e80-\U0003ffff](?<![\uac00-\uffff])")
 # Spans with nothing to translate between them share a stand-in: "<b>%s</b>", "%d/%d", "%s %s".
 _RUN = re.compile(rf"([{MARKS}](?:(?: *|[-/:.=_#+]{{1,3}})[{MARKS}])*)")
 _RUNS_ON = re.compile(r"\w+://|www\.|[^@\s<]+@.+\.|\$\w")  # Nothing marks the end of these.
+_COUNT = re.compile(r"#|%[^a-z]*(?:\(\w+\))?l*[diun]|\W+(?:n|count|num\w*|total)\W+")
 _LIKE_ONE = re.compile(r"(?<![A-Za-z])X\d+")
 _NAMES = {"Tom": "汤姆", "Mary": "玛丽", "John": "约翰"}
 
@@ -62,8 +63,11 @@ class _Run:
         """The text on each side, spaced as the spans need and not as their stand-in did."""
         text, spans = flat(self.items), spans_of(self.items)
         runs_on = bool(_RUNS_ON.match(spans[-1].code))
-        if runs_on and right[:1] != self.after:
-            right = re.sub(r"^[-_/](?=\w)", " ", right)  # German would join it to a noun.
+        is_count = _COUNT.fullmatch(spans[-1].code)
+        if (runs_on or is_count or text[-1] == OPEN) and right[:1] != self.after:
+            right = re.sub(r"^[-_/](?=\w)", " ", right)  # German joins a name to its noun.
+        if text[0] == CLOSE and self.before != "-":
+            left = left.removesuffix("-")
 
         def spaced(outside: str, was: str, hugs: bool) -> str:
             """`outside` starts at the run. An open hugs what follows it, and a close what leads."""

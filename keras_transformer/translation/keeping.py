@@ -98,7 +98,7 @@ def _checked(
         text = _without(text, made_up)
     if not text.strip() or (items := masked.restore(text)) is None:
         return None
-    if spans and not any(map(str.isalnum, flat(items))):
+    if not any(map(str.isalnum, flat(items))):
         return None
     plain = flat(sentence)
     lost = lost_numbers(plain, flat(items), languages)

@@ -161,6 +161,12 @@ def test_glossaries_as_people_save_them(tmp_path, name, content, expected):
 def test_what_the_model_joins_to_an_address_is_set_apart():
     model = Scripted(lambda _: ["zur X1-Seite der X2s"], "de")
     assert model.translate("to https://a.com/x of {n}") == "zur https://a.com/x Seite der {n}s"
+    model = Scripted(lambda _: ["X1-Dateien im X2-Link-X3"], "de")
+    assert model.translate("%d files in <a>link</a>.") == "%d Dateien im <a>Link</a>"
+
+
+def test_an_output_with_no_words_is_no_translation():
+    assert Scripted(lambda _: ["- - -", "Bruch"], "de").translate("break") == "Bruch"
 
 
 def test_terms_side_by_side_are_spaced_as_their_language_is():

@@ -22,7 +22,7 @@ def transformers(sentences: list[str], beam: int, batch_size: int) -> Turn:
     return lambda: len(write(sentences))
 
 
-def compare(sentences: list[str], rounds: int = 3) -> None:
+def compare(sentences: list[str], rounds: int = 2) -> None:
     for beam, name, sizes in ((1, "greedy", (32, 64)), (4, "beam 4", (8, 32))):
         shared = {"sentences": sentences[:SENTENCES], "beam": beam}
         entries = {"keras_transformer": ("t5.ours", shared)}

@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import sys
+from contextlib import suppress
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -141,7 +142,8 @@ def train(
     other_corpus = read_alike(also_score, "test") if also_score else None
 
     if init:
-        spare_memory_for(locate(init))
+        with suppress(InputError):  # A wrong name is reported in its turn.
+            spare_memory_for(locate(init))
     import_tensorflow()
     from keras_transformer.training.cluster import Cluster
     from keras_transformer.training.data import prepare

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 
 def translate(
+    context: typer.Context,
     texts: Annotated[
         list[str] | None,
         typer.Argument(metavar="[TEXT]...", help="Without any, each line of standard input."),
@@ -60,29 +61,30 @@ def translate(
     ] = None,
     as_json: Json = False,
     encoding: Annotated[
-        str | None,
-        typer.Option(help="By default standard input's is utf-8, and a file's is detected."),
-    ] = None,
+        str, typer.Option(help="Of standard input. A file's is detected, unless you give this.")
+    ] = "utf-8",
 ) -> None:
     """Translate text or files. Each line of input gets one line of output."""
     location = chosen(model)
     check_files(glossary, memory)
+    origin = context.get_parameter_source("encoding")
+    file_encoding = encoding if origin and origin.name == "COMMANDLINE" else None
     if file or out:
         if not (file and out) or texts or n_best:
             raise InputError("Give --file IN with --out OUT, and without TEXT or --n-best.")
         from keras_transformer.translation.files import plan
 
-        plan(file, out, target_lang or "und", encoding)  # A bad file shows before the model loads.
+        plan(file, out, target_lang or "und", file_encoding)  # A bad file shows at once.
     else:
         _hint_at_file(texts or [])
-        batches = [texts] if texts else batches_of_lines(encoding or "utf-8")
+        batches = [texts] if texts else batches_of_lines(encoding)
     if file or not (texts or sys.stdin.isatty()):
         one_batch_on_each_core()
     translator = opened(location, prefix, "translate", target_lang)
     aids = translator.read_aids(glossary, memory)
     translator.paragraphs([], n_best or 1, beam)  # A bad option shows before any typing.
     if file and out:
-        _translate_files(translator, file, out, aids, beam, encoding, as_json)
+        _translate_files(translator, file, out, aids, beam, file_encoding, as_json)
     else:
         _translate_lines(
             translator, batches, "text" if texts else "line", aids, beam, n_best, as_json

@@ -92,7 +92,8 @@ def run(
     def translated(source: Path, document: Document) -> Iterator[Pieces]:
         say(printable(f"Translating {source}, {len(document.segments):,} segments..."))
         declared = document.target_lang
-        if declared and all(languages) and not any(closeness(x, declared) for x in languages):
+        is_other = all(languages) and not any(closeness(each, declared) for each in languages)
+        if declared and is_other:
             warn(f"{source}: it is for {declared}, and any translations that it has stay so.")
         for start in range(0, len(document.segments), _AT_ONCE):
             some = document.segments[start : start + _AT_ONCE]

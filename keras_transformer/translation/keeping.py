@@ -93,7 +93,7 @@ def _checked(
         faults.append("The model wrote a broken character, which was left out.")
     if text != (text := without_loops(text, source)):
         faults.append("The model repeated itself, and the repeats were cut. Check the translation.")
-    if (spans := spans_of(sentence)) and (made_up := syntax_in(text)):
+    if spans_of(sentence) and (made_up := syntax_in(text)):
         faults.append(f"The model made up {_listed(made_up)}, which was left out.")
         text = _without(text, made_up)
     if not text.strip() or (items := masked.restore(text)) is None:

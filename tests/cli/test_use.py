@@ -35,7 +35,10 @@ def test_standard_input_gets_one_line_for_each_line(trained):
     ]
     truncated, placeholder = done.stderr.decode().splitlines()
     assert truncated.startswith("Warning: line 3: Truncated")
-    assert placeholder == "Warning: line 5: the translation lacks %s"
+    assert (
+        placeholder == "Warning: line 5: Translated piece by piece, to keep %s. Check the wording."
+    )
+    assert answers[4].endswith("%s")
 
 
 def test_a_line_is_answered_before_the_next_is_typed_and_a_bad_one_gets_a_message(trained):
@@ -46,7 +49,7 @@ def test_a_line_is_answered_before_the_next_is_typed_and_a_bad_one_gets_a_messag
         assert process.stdout.readline().decode() == "四十七\n"
         _, error = process.communicate("café\n".encode("cp1252"), timeout=60)
     assert process.returncode == 1
-    assert error.decode().startswith("Error: Standard input is not utf-8 text. Name its encoding")
+    assert error.decode().startswith("Error: Standard input is not utf-8 text at line 2. Name its")
 
 
 def test_n_best_as_text_and_as_json(cli, trained):

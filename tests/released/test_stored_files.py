@@ -44,7 +44,9 @@ def test_a_ctranslate2_export(release, tmp_path):
         )
         expected = release.known["savedmodel"]["log_probs"]
         assert [sum(each.log_probs) for each in found] == pytest.approx(expected, abs=1e-3)
-    old, new = (json.loads((f / "keras_transformer.json").read_bytes()) for f in folder.iterdir())
+    old, new = (
+        json.loads((f / "keras_transformer.json").read_bytes()) for f in (folder / "1", newer)
+    )
     assert old["model"] == new["model"] and old["translator"].items() <= new["translator"].items()
 
 

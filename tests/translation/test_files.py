@@ -113,7 +113,7 @@ def test_an_engine_that_changes_nothing_changes_no_real_file(shared_data, tmp_pa
             document.write([segment.pieces for segment in document.segments])
         )
         assert content(out) == content(tmp_path / f"same{path.suffix}"), path
-        assert report.warnings == [], path
+        assert report.to_check == 0, path
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -34,6 +34,7 @@ def test_a_run_keeps_its_history_and_few_checkpoints(trained, loaded):
     assert kept == [400, 800, 1000, 1200]
 
 
+@pytest.mark.slow
 def test_twenty_pairs_are_enough_even_for_both_ways(cli, number_pairs, tmp_path, without_xla):
     pairs = number_pairs[5::50]
     files = write_pairs(tmp_path, pairs)
@@ -71,6 +72,7 @@ def test_dropout_consistency_and_rate_follow_the_budget(number_pairs, tokenizer)
     assert planned(timed_epochs=60, minutes=1) == (30, 0.15, 0.6, 0.005)
 
 
+@pytest.mark.slow
 def test_minutes_become_stored_steps_that_fill_them(
     cli, trained, tmp_path, monkeypatch, without_xla
 ):
@@ -114,6 +116,7 @@ def test_fine_tuning_reports_what_was_learned_and_what_was_forgotten(
     assert tuned.provenance["parent"]["provenance"] == loaded.provenance
 
 
+@pytest.mark.slow
 def test_validation_pairs_are_turned_the_way_of_the_corpus(cli, trained, tmp_path, without_xla):
     (tmp_path / "valid.tsv").write_text("zh-CN\ten\n四十七\tforty-seven\n", encoding="utf-8")
     flags = ["--valid", tmp_path / "valid.tsv", "--preset", "base", "--steps", 1]

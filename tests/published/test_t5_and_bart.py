@@ -112,7 +112,7 @@ def test_lora_learns_a_task_and_its_export_is_an_ordinary_one(
     cli, checkpoints, tmp_path, without_xla
 ):
     rows = [(text, "seven") for text, _ in TRAIN[:300]]
-    parts = {"data": [(" ".join(text for text, _ in TRAIN[:30]), "seven"), *rows[20:]]}
+    parts = {"data": [(" ".join(text for text, _ in TRAIN[:150]), "seven"), *rows[20:]]}
     for name, part in (parts | {"valid": rows[:20]}).items():
         with (tmp_path / f"{name}.csv").open("w") as file:
             csv.writer(file).writerows([("article", "highlights"), *part])

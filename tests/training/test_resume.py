@@ -166,6 +166,7 @@ def test_changes_are_refused_by_name(cli, trained, number_pairs, tmp_path):
     assert "the text of the corpus's" in cli("train", *files, *trained.args[3:]).error
 
 
+@pytest.mark.slow
 def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(
     cli, trained, tmp_path, monkeypatch, without_xla
 ):

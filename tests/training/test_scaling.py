@@ -177,7 +177,7 @@ def test_half_precision_stays_finite_with_a_row_of_nothing_but_padding(dtype):
     assert results[0] == pytest.approx(results[1], rel=0.03)
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_the_command_trains_in_float16_and_exports_float32(cli, number_pairs, tmp_path):
     pytest.importorskip("tensorboard")
     flags = ["--precision", "mixed_float16", "--accumulate", 2, "--steps", 100, "--tensorboard"]

@@ -44,7 +44,7 @@ def read_search(
     return replace(
         usual,
         task=task,
-        prefix=found.prefix,
+        prefix=found.prefix.lstrip(),  # BART's is a space, which `generate` does not add.
         beam=min(found.num_beams, MAX_BEAM),
         length_penalty=found.length_penalty,
         min_output_tokens=max(found.min_new_tokens or found.min_length - 1, 1),

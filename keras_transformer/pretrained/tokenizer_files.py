@@ -1,12 +1,14 @@
 """T5's and BART's tokenizer files, as SentencePiece models, which can run inside a graph."""
 
 import base64
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from google.protobuf.message import DecodeError
-from sentencepiece import sentencepiece_model_pb2
+from sentencepiece import SentencePieceNormalizer, sentencepiece_model_pb2, set_min_log_level
 
 from keras_transformer.errors import InputError
 from keras_transformer.pretrained.repository import Repository
@@ -68,9 +70,20 @@ def read_byte_level(repository: Repository, size: int, *marks: int) -> ByteLevel
         proto = _proto(scores, tokens, unmerged)
         proto.trainer_spec.model_type = proto.trainer_spec.BPE
         proto.normalizer_spec.add_dummy_prefix = False
+        proto.normalizer_spec.precompiled_charsmap = _idle_rule()
         tokens = _filled(repository, tokens, size, marks)
         vocabulary = Vocabulary(tokens, *marks, byte_level=True)  # type: ignore[misc,arg-type]
         return ByteLevelTokenizer(proto.SerializeToString(), vocabulary)
+
+
+def _idle_rule() -> bytes:
+    """For a letter that no byte is written as. With no rule, TensorFlow Text logs to stderr."""
+    set_min_log_level(2)
+    with tempfile.TemporaryDirectory() as folder:
+        rules = Path(folder, "rules.tsv")
+        rules.write_text("FDD0\tFDD1\n")
+        made = SentencePieceNormalizer(rule_tsv=str(rules)).serialized_model_proto()
+    return ModelProto.FromString(made).normalizer_spec.precompiled_charsmap
 
 
 def _proto(scores: dict[str, float], tokens: Iterable[str], kinds: dict[str, int]) -> Any:

@@ -14,6 +14,7 @@ import keras_transformer as kt
 from helpers import padded, run_python, write_pairs
 from keras_transformer.pretrained.marian import read_marian
 from keras_transformer.pretrained.repository import Repository
+from keras_transformer.text.punctuation import widen
 from serving_graph import in_a_session
 
 KINDS = ["classic", "big", "unscaled", "two-vocabularies", "shallow-decoder", "untied"]
@@ -67,6 +68,7 @@ def test_a_thousand_real_sentences(write_checkpoints, shared_data, monkeypatch):
     folder = write_checkpoints(pairs[:600], pairs, "classic") / "classic"
     translator, expected = check_ids_and_logits(folder, pairs)
     found = translator.alternatives((source for source, _ in pairs), beam=1)
+    expected = [text.decode() for text in widen(expected).numpy()]  # Ours has full-width marks.
     assert len(set(expected)) > 100
     assert sum(best.text == text for (best,), text in zip(found, expected, strict=True)) >= 990
 

@@ -100,6 +100,12 @@ def test_a_wrong_task_shows_before_the_weights_are_read(
     assert message in cli(*arguments, "--model", folder).error
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_loading_is_silent(checkpoints, kind, capfd):
+    kt.load(checkpoints / kind)
+    assert capfd.readouterr().err == ""
+
+
 def test_a_script_that_the_vocabulary_lacks_gets_a_warning(checkpoints):
     model = load(checkpoints / "t5")
     assert "Han script" in model.script_notice("一百零五")

@@ -14,6 +14,7 @@ from keras_transformer.errors import InputError
 from keras_transformer.pretrained.repository import Repository
 from keras_transformer.text.byte_level_tokenizer import ByteLevelTokenizer
 from keras_transformer.text.listed_tokenizer import ListedTokenizer, Vocabulary
+from keras_transformer.text.tokenizer import write_rules
 
 ModelProto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
 Piece = ModelProto.SentencePiece
@@ -80,9 +81,8 @@ def _idle_rule() -> bytes:
     """For a letter that no byte is written as. With no rule, TensorFlow Text logs to stderr."""
     set_min_log_level(2)
     with tempfile.TemporaryDirectory() as folder:
-        rules = Path(folder, "rules.tsv")
-        rules.write_text("FDD0\tFDD1\n")
-        made = SentencePieceNormalizer(rule_tsv=str(rules)).serialized_model_proto()
+        rules = write_rules(Path(folder, "rules.tsv"), {"\ufdd0": "\ufdd1"})
+        made = SentencePieceNormalizer(rule_tsv=rules).serialized_model_proto()
     return ModelProto.FromString(made).normalizer_spec.precompiled_charsmap
 
 

@@ -123,13 +123,15 @@ def _as_read(sources: Tensor, fold: bool) -> Tensor:
     return tidying.fold(sources) if fold else tidying.tidy(sources)
 
 
+def write_rules(path: Path, rules: dict[str, str]) -> str:
+    """Write normalization rules as SentencePiece reads them, and return the file's name."""
+    path.write_text("".join(f"{ord(old):X}\t{ord(new):X}\n" for old, new in rules.items()))
+    return str(path)
+
+
 def _learn_pieces(
     texts: list[str], vocab_size: int, rules: dict[str, str], marks: list[str]
 ) -> bytes:
-    def write(path: Path, rules: dict[str, str]) -> str:
-        path.write_text("".join(f"{ord(old):X}\t{ord(new):X}\n" for old, new in rules.items()))
-        return str(path)
-
     proto = io.BytesIO()
     with tempfile.TemporaryDirectory() as folder:
         try:
@@ -143,8 +145,8 @@ def _learn_pieces(
                 control_symbols=marks,
                 character_coverage=0.9995,
                 # Our own rules replace the default, NFKC, which turns Chinese punctuation to ASCII.
-                normalization_rule_tsv=write(Path(folder, "in.tsv"), rules),
-                denormalization_rule_tsv=write(
+                normalization_rule_tsv=write_rules(Path(folder, "in.tsv"), rules),
+                denormalization_rule_tsv=write_rules(
                     Path(folder, "out.tsv"), {new: old for old, new in _ESCAPE.items()}
                 ),
                 remove_extra_whitespaces=False,

@@ -31,7 +31,7 @@ from keras_transformer.corpus.report import printable
 from keras_transformer.corpus.weights import parse_weights
 from keras_transformer.errors import InputError
 from keras_transformer.memory import give_back_memory, is_large, spare_memory_for
-from keras_transformer.shipped import locate
+from keras_transformer.shipped import ABOUT, locate
 from keras_transformer.startup import import_tensorflow
 from keras_transformer.translation.tasks import TASKS
 
@@ -82,8 +82,8 @@ def train(
         float | None,
         typer.Option(
             metavar="SHARE",
-            help="Teach copying: add this share of pairs with other numbers, names and stand-ins "
-            "for placeholders. Try 0.1.",
+            help="Teach copying: add this share of pairs with other numbers, names and "
+            "placeholders. Try 0.1.",
         ),
     ] = None,
     source_noise: Annotated[
@@ -130,6 +130,10 @@ def train(
         int | None, _recipe("Score only so many tokens in a step. For a large vocabulary.")
     ] = None,
     learning_rate: Annotated[float | None, _recipe("The schedule's highest rate.")] = None,
+    embedding_rate: Annotated[
+        float | None,
+        _recipe("The embeddings' share of that rate. By default 1, or 0.2 with --embeddings."),
+    ] = None,
     batch_tokens: Annotated[int | None, _recipe("Tokens in a batch, on each side.")] = None,
     accumulate: Annotated[
         int | None, _recipe("Run each batch in this many pieces, to save memory.")
@@ -208,6 +212,9 @@ def train(
 
 def _check_parent(parent: Any, init: str, corpus: Corpus, simplify: bool, fold: bool) -> None:
     warn_if_unsuited(parent, corpus)
+    if fold and init in ABOUT and not parent.tokenizer.folds:  # Earlier releases' models folded.
+        print(f"Warning: {init} keeps case, so --fold has no effect.", file=sys.stderr)
+        fold = False
     for flag, is_new in (
         ("--simplify", simplify and not parent.settings.simplified),
         ("--fold", fold and not parent.tokenizer.folds),

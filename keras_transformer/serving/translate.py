@@ -49,7 +49,7 @@ class Alternative(BaseModel):
     score: float = Field(description="The log-probability, divided by the length penalty.")
     truncated: bool
     seen: tuple[str, str] | None = Field(
-        None, description="What the model read and wrote, if it had stand-ins. For /attention."
+        None, description="What the model read and wrote, with placeholder tokens. For /attention."
     )
 
 

@@ -89,7 +89,7 @@ def varied(pairs: Sequence[Pair], options: Options) -> Sequence[Pair]:
     copies = []
     if options.copying:
         copies = copying_pairs(pairs, round(options.copying * len(pairs)), options.seed)
-        say(f"Added {len(copies):,} pairs with other numbers, names or stand-ins to copy.")
+        say(f"Added {len(copies):,} pairs with other numbers, names or placeholders to copy.")
     pairs = [*pairs, *copies]
     if options.both_ways:
         pairs += [(target, source) for source, target in pairs]

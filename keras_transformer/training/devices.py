@@ -26,12 +26,12 @@ def choose_strategy(cluster: Cluster) -> tf.distribute.Strategy:
 
 
 def default_precision(d_model: int) -> str:
-    """bfloat16 where the hardware multiplies in it, and on a CPU only if the matrices are large."""
+    """bfloat16 where the hardware multiplies in it, and on a CPU not for toy widths."""
     if gpus := tf.config.get_visible_devices("GPU"):
         details = map(tf.config.experimental.get_device_details, gpus)
         pays = all(each.get("compute_capability", (0, 0)) >= (8, 0) for each in details)
     else:
-        pays = d_model >= 512 and _CPU_INFO.exists() and "avx512_bf16" in _CPU_INFO.read_text()
+        pays = d_model >= 128 and _CPU_INFO.exists() and "avx512_bf16" in _CPU_INFO.read_text()
     return "mixed_bfloat16" if pays else "float32"
 
 

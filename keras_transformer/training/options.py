@@ -8,6 +8,7 @@ from keras_transformer.backend.dropout import check_dropout_rate
 from keras_transformer.errors import InputError
 from keras_transformer.fitting.consistency import check_consistency
 from keras_transformer.models.architecture import find_preset
+from keras_transformer.training.recipes import PAPER_PRESETS
 
 PRECISIONS = ("float32", "mixed_bfloat16", "mixed_float16")
 SIZES = (
@@ -54,6 +55,7 @@ class Options:
     consistency: float | None = None
     sampled_softmax: int | None = None
     learning_rate: float | None = None
+    embedding_rate: float | None = None
     batch_tokens: int | None = None
     accumulate: int | None = None
     precision: str | None = None
@@ -94,6 +96,8 @@ class Options:
             raise InputError(f"--copying is for translation. With --task {self.task}, omit it.")
         if self.copying and self.fold:
             raise InputError("A model that folds case cannot copy names. Leave out --fold.")
+        if self.embedding_rate and self.preset in PAPER_PRESETS:
+            raise InputError(f"--preset {self.preset} has one rate. Leave out --embedding-rate.")
         sizes = self.given(*SIZES, "vocab_size", "embeddings")
         if self.preset != Options.preset:
             sizes["preset"] = self.preset

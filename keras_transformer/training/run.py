@@ -190,7 +190,8 @@ class Run:
                     plan.steps,
                     learning_rate=plan.learning_rate,
                     pad_id=model.pad_id,
-                    embedding_rate=embeddings.RATE if options.embeddings else 1,
+                    embedding_rate=options.embedding_rate
+                    or (embeddings.RATE if options.embeddings else 1),
                 ),
                 accumulate=options.accumulate
                 or default_accumulation(plan.batch_tokens, replicas, size, bool(options.lora)),

@@ -109,12 +109,22 @@ def test_starting_vectors_keep_like_pieces_near(width):
         ({"source_noise": float("nan")}, "from 0 to 1"),
         ({"copying": 0.1, "fold": True}, "Leave out --fold"),
         ({"copying": 0.1, "task": "answer"}, "is for translation"),
+        ({"embedding_rate": 0.2, "preset": "base"}, "Leave out --embedding-rate"),
         ({"embeddings": "hf:a/b", "init": "en-zh"}, "Leave out --embeddings"),
     ],
 )
 def test_options_that_do_not_go_together(options, message):
     with pytest.raises(kt.InputError, match=message):
         Options(**options)
+
+
+def test_the_embedding_rate_reaches_the_optimiser(cli, trained, tmp_path, monkeypatch):
+    def fit(run, plan, *_):
+        raise kt.InputError(f"Rate {run._compiled_model(plan).optimizer.embedding_rate}.")
+
+    monkeypatch.setattr(Run, "_fit", fit)
+    args = ["--init", trained.run, "--embedding-rate", 0.3, "--out", tmp_path / "run"]
+    assert cli("train", *trained.files, *args).error.endswith("Rate 0.3.")
 
 
 def test_a_run_resumes_after_its_shipped_parent_is_replaced(

@@ -195,7 +195,8 @@ def test_the_command_trains_in_float16_and_exports_float32(cli, number_pairs, tm
     ("flags", "d_model", "precision"),
     [
         ("avx512f avx512_bf16", 512, "mixed_bfloat16"),
-        ("avx512f avx512_bf16", 128, "float32"),
+        ("avx512f avx512_bf16", 128, "mixed_bfloat16"),
+        ("avx512f avx512_bf16", 64, "float32"),
         ("avx512f", 512, "float32"),
     ],
 )

@@ -126,7 +126,7 @@ def _readings(digits: str, lang: str | None) -> list[Reading]:
 def _in_context(reading: Reading, before: str, after: str) -> list[Reading]:
     """What else times and years may be: 5 pm is 17:00, and the 1990s are 90年代."""
     value, *rest = reading
-    if (value == 0 and before.endswith(":")) or re.match(r"世纪 ?\d+ ?年代", after):
+    if (value == 0 and before.endswith(":")) or re.match(r" ?世纪 ?\d+ ?年代", after):
         return [()]
     if value == 12 and re.match(r"(?i)(?::\d\d)? ?a\.?m\b", after):
         return [(Decimal(0), *rest)]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from keras_transformer.corpus import Pair
+from keras_transformer.training.amounts import has_one_amount, with_other_amount
 from keras_transformer.training.lexicon import Lexicon, Link, is_letter, words_of
 
 Edit = tuple[int, int, str]  # Start, end, and what goes there.
@@ -24,7 +25,9 @@ def copying_pairs(pairs: Sequence[Pair], count: int, seed: int) -> list[Pair]:
     sample = dice.sample(distinct, min(len(distinct), SAMPLE))
     lexicon, names = Lexicon(sample), _rare_names(sample)
     with_digits = [pair for pair in pairs if re.search(r"\d", pair[0])] or pairs
-    found: list[Pair] = []
+    with_amounts = [pair for pair in dict.fromkeys(with_digits) if has_one_amount(pair)]
+    some = dice.choices(with_amounts, k=min(count // 6, 5 * len(with_amounts)))
+    found = [with_other_amount(pair, dice) for pair in some]
     for _ in range(TRIES * count):
         if len(found) == count:
             break

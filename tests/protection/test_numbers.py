@@ -8,6 +8,7 @@ from keras_transformer.protection.loops import without_loops
 from keras_transformer.protection.numbers import as_written, lost_numbers
 
 KEPT = [
+    ("zh", "自 20 世纪 70 年代以来", "en", "since the 1970s"),
     ("en", "1,250 books", "de", "1.250 Bücher"),
     ("en", "1,250 books", "fr", "1 250 livres"),
     ("en", "1,250 books", "zh", "1250本书"),

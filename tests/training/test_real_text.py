@@ -1,5 +1,6 @@
 """The options that prepare a model for real text, and runs whose shipped parent was replaced."""
 
+import random
 import re
 import shutil
 from collections import Counter
@@ -14,7 +15,9 @@ from helpers import small_model
 from keras_transformer import shipped
 from keras_transformer.backend.products import tied_logits
 from keras_transformer.fitting.sampled_softmax import sampled_logits
+from keras_transformer.protection.numbers import lost_numbers
 from keras_transformer.protection.stand_ins import FORMS
+from keras_transformer.training.amounts import has_one_amount, with_other_amount
 from keras_transformer.training.augmenting import carelessly_typed, copying_pairs
 from keras_transformer.training.embeddings import blended
 from keras_transformer.training.options import Options
@@ -57,6 +60,23 @@ def test_a_variant_is_still_a_translation(pairs):
         )
         seen.update(text for form in FORMS[:2] if (text := next(iter(form("")))[0]) in hidden)
     assert all(seen[kind] for kind in ("stand_in", "name", "number", "tags", "X1", "[1]"))
+
+
+@pytest.mark.parametrize("languages", [("en", "zh"), ("zh", "en")])
+def test_a_large_amount_has_one_value_in_both_languages(languages):
+    pairs = [
+        ("It cost $2.5 billion in all.", "总共花了 25 亿美元。"),
+        ("Some 40,000 fans came.", "来了大约4万名球迷。"),
+        ("It has 12,500 seats.", "它有12,500个座位。"),
+        ("It has 120 million users.", "它有1亿2000万用户。"),
+    ]
+    pairs = [pair if languages[0] == "en" else pair[::-1] for pair in pairs]
+    assert [has_one_amount(pair) for pair in pairs] == [True, True, True, False]
+    assert not has_one_amount(("It has 12,500 seats.", "Es hat 12,500 Plätze."))
+    dice = random.Random(0)
+    variants = {with_other_amount(pair, dice) for pair in pairs[:3] * 100}
+    assert len(variants) > 200 and not any(lost_numbers(*pair, languages) for pair in variants)
+    assert any("亿名" in "".join(pair) for pair in copying_pairs(pairs, 200, seed=0))
 
 
 def test_noise_changes_how_a_source_is_typed_and_nothing_else():

@@ -162,6 +162,12 @@ DATASETS = {
         "interface-zh", extracting.interface_strings, "MIT, Godot Engine's authors and translators."
     ),
     **_built(
+        "software-zh",
+        extracting.software_strings,
+        "The authors and translators of Indico and Spyder (MIT), NetBox and OpenStack Horizon "
+        "(Apache-2.0), and Wagtail (BSD-3-Clause).",
+    ),
+    **_built(
         "manuals-zh",
         extracting.manuals,
         "PSF licence, Python Software Foundation. Translations: CC0, its Chinese translators.",

@@ -116,6 +116,13 @@ def interface_strings() -> Iterator[Pair]:
         yield from zip(*lines, strict=True) if len(lines[0]) == len(lines[1]) else ()
 
 
+def software_strings() -> Iterator[Pair]:
+    """Without markup, and without the & of a menu's access key."""
+    for catalogue in sources.SOFTWARE:
+        pairs = read_file(File(catalogue.fetch()), (None, None))
+        yield from (pair for pair in pairs if not re.search("[<&]", "".join(pair)))
+
+
 def manuals() -> Iterator[Pair]:
     """Sphinx's roles become Markdown's code spans. Blocks of code are left out."""
     for name, text in sources.PYTHON_DOCS.texts().items():

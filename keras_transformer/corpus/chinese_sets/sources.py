@@ -55,6 +55,43 @@ PAWS = [  # English and Chinese by turns.
         "eeefa91c7d1a719535260a3bc979fb5173a70d939b54bc95bf899b1aa3093ea8",
     ),
 ]
+SOFTWARE = [
+    Download(
+        _FOLDER,
+        "indico/indico/b8f1fde8b81b199341cc84a75909cb0ed362d44e"
+        "/indico/translations/zh_Hans_CN/LC_MESSAGES/messages-all.po",
+        "14949ba46e1e933af77105f3d1a04db323168eadc02f3b61fc5914161f17dc37",
+        "indico.po",
+    ),
+    Download(
+        _FOLDER,
+        "netbox-community/netbox/43fe81f9e833228c9869f7ddadb67e6c5f145060"
+        "/netbox/translations/zh/LC_MESSAGES/django.po",
+        "9e4e93fa3206fa21e228a736c9427a9c8f8bc24be25a368481ba3d464554d390",
+        "netbox.po",
+    ),
+    Download(
+        _FOLDER,
+        "openstack/horizon/4f5e00381a01475e4d5ff813d735b63d404e865b"
+        "/openstack_dashboard/locale/zh_Hans/LC_MESSAGES/django.po",
+        "ed824471d0d82e03199fe2d6a7a458736890a0f3a537e97ade981c8acbbe4f79",
+        "horizon.po",
+    ),
+    Download(
+        _FOLDER,
+        "spyder-ide/spyder/d8e4e5bb9062ad2e6e9b8a646e8dc752a4de82d2"
+        "/spyder/locale/zh_CN/LC_MESSAGES/spyder.po",
+        "b1e991f8e745ab362169e6f796955fc654592b6a0ab07eb598f6563228c96196",
+        "spyder.po",
+    ),
+    Download(
+        _FOLDER,
+        "wagtail/wagtail/c2ae43b9265d085c95142cd1a1f8563ad2eb4de9"
+        "/wagtail/admin/locale/zh_Hans/LC_MESSAGES/django.po",
+        "be120eef7b069adac0d8b7d4209f68c36a5e6b753b45b4ec5df4627da2fd0fe3",
+        "wagtail.po",
+    ),
+]
 GPT_DICTIONARY = Snapshot(
     _FOLDER,
     "kbyyd24/DictionaryByGPT4-Obsidian/925010f5ae9424a9663c9b8458e9f3de9b642b67",

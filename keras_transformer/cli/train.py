@@ -90,7 +90,7 @@ def train(
         float | None,
         typer.Option(
             metavar="SHARE",
-            help="Vary the case, quotes and final full stop of this share of sources. Try 0.1.",
+            help="Vary the case, quotes, spacing and full stop of this share of sources. Try 0.1.",
         ),
     ] = None,
     checkpoint_every: Annotated[

@@ -16,6 +16,10 @@ SHORTEST = 12  # Bytes of a source worth varying.
 TRIES = 20  # Pairs to try for each variant that is wanted.
 _SLOT = "\0"  # Around a stand-in's key, until they are numbered.
 _LIKE_STAND_IN = re.compile(r"X\d|\[\d|\0")
+# Many writers of Chinese put spaces around a number or a Latin word.
+_BESIDE_HAN = re.compile(
+    r"(?<=[\u4e00-\u9fff])(?=[!-~])(?![,.?!:;])|(?<=[\w%\]])(?=[\u4e00-\u9fff])", re.A
+)
 _CURLY = str.maketrans("‘’“”", "''\"\"")
 
 
@@ -41,7 +45,7 @@ def copying_pairs(pairs: Sequence[Pair], count: int, seed: int) -> list[Pair]:
 
 
 def carelessly_typed(pairs: Sequence[Pair], share: float, seed: int) -> list[Pair]:
-    """This share of the sources change their case or their quotes, or lose their full stop."""
+    """This share of the sources change their case, quotes or spacing, or lose their full stop."""
     dice = random.Random(seed)
     return [(_typed(*pair, dice), pair[1]) if dice.random() < share else pair for pair in pairs]
 
@@ -57,7 +61,7 @@ def _typed(source: str, target: str, dice: random.Random) -> str:
         straight = source.translate(_CURLY).replace("，", ",").replace("？", "?").replace("！", "!")
         curly = re.sub('"([^"]*)"', r"“\1”", source).replace("'", "’")
         source = straight if straight != source else curly
-    return source
+    return _BESIDE_HAN.sub(" ", source) if dice.random() < 0.8 else source
 
 
 def _rare_names(pairs: Sequence[Pair]) -> list[str]:

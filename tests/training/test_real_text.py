@@ -87,6 +87,16 @@ def test_noise_changes_how_a_source_is_typed_and_nothing_else():
     assert {"tom’s iPhone says “X1” now", 'Tom\'s iPhone says "X1" now'} <= set(sources)
 
 
+def test_noise_puts_spaces_around_what_is_not_chinese():
+    noisy = carelessly_typed([("删除了X1中的120万行。", "")] * 100, 1, 0)
+    spellings = {source.rstrip("。") for source, _ in noisy} - {"删除了X1中的120万行"}
+    assert {each.upper() for each in spellings} <= {
+        "删除了 X1 中的 120 万行",
+        "删除了X1中的120万行",
+    }
+    assert "删除了 X1 中的 120 万行" in spellings
+
+
 def test_a_sample_of_logits_has_each_label_and_the_sum_of_them_all():
     table = keras.layers.Embedding(300, 4, keras.initializers.RandomNormal(stddev=0.5, seed=0))
     table.build()

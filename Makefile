@@ -31,20 +31,41 @@ bench: .venv/.has-bench
 # Retrains the models in saved_models/ into runs/, and scores them. It resumes if it is stopped.
 reproduce: reproduce-en-zh reproduce-zh-en reproduce-multi30k-en-de
 
-LAST_RUN := --epochs 18 --consistency 0.6 --dropout-rate 0.1 --learning-rate 0.004
+# Both Chinese models have three stages: all the data, then everyday text, then copying and typos.
+ENCODER := hf:sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+CHINESE := everyday-zh examples-zh articles-zh wikipedia-zh definitions-zh
+BATCHES := --valid flores-zh --batch-tokens 4096 --accumulate 1
+STAGE_1 := $(CHINESE) bible-notes-zh manuals-zh interface-zh words-zh cedict-zh $(BATCHES) \
+  --weight everyday-zh=3 --weight examples-zh=2 --weight articles-zh=2 --weight wikipedia-zh=3 \
+  --weight manuals-zh=0.5 --weight interface-zh=2 \
+  --copying 0.1 --source-noise 0.1 --sampled-softmax 3072
+EVERYDAY := $(CHINESE) manuals-zh interface-zh software-zh words-zh saved_models/phrases.tsv $(BATCHES) \
+  --weight examples-zh=0.3 --weight articles-zh=0.3 --weight definitions-zh=0.1 --weight manuals-zh=0.2 \
+  --weight software-zh=2 --weight words-zh=0.2 --weight saved_models/phrases.tsv=20 \
+  --learning-rate 0.0006 --embedding-rate 0.3
+STAGE_2 := $(EVERYDAY) --copying 0.25 --source-noise 0.15 --epochs 1
+ZH_EN_3 := $(EVERYDAY) --copying 0.8 --source-noise 0.5 --steps 550 --seed 1
+EN_ZH_3 := everyday-zh wikipedia-zh articles-zh software-zh saved_models/phrases.tsv $(BATCHES) \
+  --weight everyday-zh=0.2 --weight wikipedia-zh=0.4 --weight articles-zh=0.1 --weight software-zh=0.5 \
+  --weight saved_models/phrases.tsv=60 --copying 0.4 --source-noise 0.5 \
+  --learning-rate 0.0004 --embedding-rate 0.5 --epochs 1
 
-reproduce-both: .venv/.has-core
-	$(BIN)/keras-transformer train tatoeba-zh --both-ways --fold --vocab-size 5500 --epochs 20 --dropout-rate 0.1 --out runs/both
+reproduce-zh-en-1: .venv/.has-core
+	$(BIN)/keras-transformer train $(STAGE_1) --reverse --embeddings $(ENCODER) --vocab-size 15000 \
+	  --d-model 192 --dff 768 --num-layers 6 --num-decoder-layers 2 \
+	  --learning-rate 0.005 --dropout-rate 0.05 --steps 11000 --out runs/zh-en-1
 
-reproduce-en-zh: reproduce-both
-	$(BIN)/keras-transformer train tatoeba-zh --init runs/both --epochs 2 --out runs/en-zh-1
-	$(BIN)/keras-transformer train tatoeba-zh --init runs/en-zh-1 $(LAST_RUN) --out runs/en-zh
-	$(BIN)/keras-transformer evaluate tatoeba-zh --model runs/en-zh --confidence
+reproduce-zh-en: reproduce-zh-en-1
+	$(BIN)/keras-transformer train $(STAGE_2) --reverse --init runs/zh-en-1 --out runs/zh-en-2
+	$(BIN)/keras-transformer train $(ZH_EN_3) --reverse --init runs/zh-en-2 --out runs/zh-en
+	$(BIN)/python -m benchmarks.real_text runs/zh-en
 
-reproduce-zh-en: reproduce-both
-	$(BIN)/keras-transformer train tatoeba-zh --reverse --init runs/both --epochs 2 --out runs/zh-en-1
-	$(BIN)/keras-transformer train tatoeba-zh --reverse --init runs/zh-en-1 $(LAST_RUN) --out runs/zh-en
-	$(BIN)/keras-transformer evaluate tatoeba-zh --reverse --model runs/zh-en --confidence
+reproduce-en-zh: reproduce-zh-en-1
+	$(BIN)/keras-transformer train $(STAGE_1) --init runs/zh-en-1 \
+	  --learning-rate 0.004 --embedding-rate 0.25 --steps 6000 --out runs/en-zh-1
+	$(BIN)/keras-transformer train $(STAGE_2) --init runs/en-zh-1 --out runs/en-zh-2
+	$(BIN)/keras-transformer train $(EN_ZH_3) --init runs/en-zh-2 --out runs/en-zh
+	$(BIN)/python -m benchmarks.real_text runs/en-zh
 
 reproduce-multi30k-en-de: .venv/.has-core
 	$(BIN)/keras-transformer train multi30k-tok --epochs 24 --out runs/multi30k-en-de

@@ -98,7 +98,7 @@ def files(model, names: list[str]) -> None:
         masked = [each for items in sentences if (each := Masked(items, form)).text]
         outputs = bare(model, (each.text for each in masked))
         kept = (each.restore(text) is not None for each, text in zip(masked, outputs, strict=True))
-        print(f"Stand-ins like {next(iter(form('')))[0]} copied:", share(kept))
+        print(f"Placeholder tokens like {next(iter(form('')))[0]} copied:", share(kept))
 
 
 if __name__ == "__main__":

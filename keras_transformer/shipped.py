@@ -10,8 +10,8 @@ from keras_transformer.errors import InputError
 HUB = "hf:"  # Before the name of a model on the Hugging Face hub.
 DEFAULT = "en-zh"
 ABOUT = {
-    "en-zh": "English to Simplified Chinese; short everyday sentences",
-    "zh-en": "Chinese, Simplified or Traditional, to English; short everyday sentences",
+    "en-zh": "English to Simplified Chinese; everyday text and first drafts",
+    "zh-en": "Chinese, Simplified or Traditional, to English; everyday text and first drafts",
     "multi30k-en-de": "English to German; tokenised lower-case captions; non-commercial use only",
 }
 

@@ -63,15 +63,12 @@ def test_how_a_sentence_is_typed_changes_at_most_the_last_mark(name, spellings):
 
 
 @pytest.mark.parametrize(
-    ("name", "source", "kept"),
-    [
-        ("en-zh", "Dr. Okafor paid 347 dollars for X1.", ["Okafor", "347", "X1"]),
-        ("zh-en", "Okafor博士为X1付了347美元。", ["Okafor", "347", "X1"]),
-    ],
+    ("name", "source"),
+    [("en-zh", "Dr. Okafor paid 347 dollars for X1."), ("zh-en", "Okafor博士为X1付了347美元。")],
 )
-def test_the_export_alone_copies_names_numbers_and_placeholder_tokens(name, source, kept):
+def test_the_export_alone_copies_names_numbers_and_placeholder_tokens(name, source):
     [[best]] = load(name).alternatives([source])
-    assert [best.text.count(each) for each in kept] == [1] * len(kept)
+    assert [best.text.count(each) for each in ("Okafor", "347", "X1")] == [1, 1, 1]
 
 
 def test_another_script_gets_a_warning_that_names_the_model_for_it():

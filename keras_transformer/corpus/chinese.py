@@ -1,5 +1,6 @@
 """Traditional to Simplified Chinese, by OpenCC."""
 
+import re
 from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -12,7 +13,8 @@ if TYPE_CHECKING:
 # Mandarin, Cantonese, Wu, Min Nan, Hakka, Gan and Literary Chinese, beside Chinese as a whole.
 _CHINESE = {"zh", "cmn", "yue", "wuu", "nan", "hak", "gan", "lzh"}
 # The blocks of Han characters: the basic plane's, the compatibility forms, and planes 2 and 3.
-_HAN = (range(0x3400, 0xA000), range(0xF900, 0xFB00), range(0x20000, 0x33480))
+_BLOCKS = (range(0x3400, 0xA000), range(0xF900, 0xFB00), range(0x20000, 0x33480))
+HAN = re.compile("[\u4e00-\u9fff]")  # The block that has all everyday characters.
 _PRONOUNS = str.maketrans("妳牠祂衪", "你它他他")
 
 
@@ -36,7 +38,7 @@ def in_mainland_spelling(text: str) -> str:
 
 def simplification_rules() -> dict[str, str]:
     """What OpenCC makes of each character that it changes when the character stands alone."""
-    characters = [chr(code) for code in chain(*_HAN)]
+    characters = [chr(code) for code in chain(*_BLOCKS)]
     converted = to_simplified("\n".join(characters)).split("\n")
     return {old: new for old, new in zip(characters, converted, strict=True) if old != new}
 

@@ -9,18 +9,19 @@ import re
 from decimal import Decimal
 
 from keras_transformer.corpus import Pair
+from keras_transformer.corpus.chinese import HAN
 
 _GROUPED = r"\d{1,3}(?:,\d{3})+(?![\d.,]\d)"
 _ENGLISH = re.compile(rf"(?<![\d.,])(?:\d[\d.,]* [mb]illion\b|{_GROUPED})")
 _CHINESE = re.compile(rf"(?<![\d.,])(?:\d[\d.,]*( ?)[百千]?[万亿]|{_GROUPED})")
-_HAN = re.compile("[\u4e00-\u9fff]")
 
 
 def has_one_amount(pair: Pair) -> bool:
-    chinese, english = pair if _HAN.search(pair[0]) else pair[::-1]
-    is_english_and_chinese = bool(_HAN.search(chinese)) and not _HAN.search(english)
+    chinese, english = pair if HAN.search(pair[0]) else pair[::-1]
+    if not HAN.search(chinese) or HAN.search(english):
+        return False
     counts = len(_ENGLISH.findall(english)), len(_CHINESE.findall(chinese))
-    return is_english_and_chinese and counts == (1, 1) and not re.search("[万亿] ?[\\d亿]", chinese)
+    return counts == (1, 1) and not re.search("[万亿] ?[\\d亿]", chinese)
 
 
 def with_other_amount(pair: Pair, dice: random.Random) -> Pair:
@@ -40,7 +41,7 @@ def with_other_amount(pair: Pair, dice: random.Random) -> Pair:
             f"{counted_in(10**6)} million" if value < 10**9 else f"{counted_in(10**9)} billion"
         )
     source, target = (
-        _CHINESE.sub(in_chinese, side) if _HAN.search(side) else _ENGLISH.sub(english, side)
+        _CHINESE.sub(in_chinese, side) if HAN.search(side) else _ENGLISH.sub(english, side)
         for side in pair
     )
     return source, target

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from keras_transformer.corpus import Pair
+from keras_transformer.corpus.chinese import HAN
 from keras_transformer.training.amounts import has_one_amount, with_other_amount
 from keras_transformer.training.lexicon import Lexicon, Link, is_letter, words_of
 
@@ -18,7 +19,7 @@ _SLOT = "\0"  # Around a stand-in's key, until they are numbered.
 _LIKE_STAND_IN = re.compile(r"X\d|\[\d|\0")
 # Many writers of Chinese put spaces around a number or a Latin word.
 _BESIDE_HAN = re.compile(
-    r"(?<=[\u4e00-\u9fff])(?=[!-~])(?![,.?!:;])|(?<=[\w%\]])(?=[\u4e00-\u9fff])", re.A
+    rf"(?<={HAN.pattern})(?=[!-~])(?![,.?!:;])|(?<=[\w%\]])(?={HAN.pattern})", re.A
 )
 _CURLY = str.maketrans("‘’“”", "''\"\"")
 

@@ -2,13 +2,13 @@
 
 import itertools
 import json
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
 from keras_transformer.corpus import Pair, is_chinese, to_simplified
+from keras_transformer.corpus.chinese import HAN
 from keras_transformer.errors import InputError
 from keras_transformer.translation.checks import checked_pairs
 from keras_transformer.translation.tasks import TASKS
@@ -119,5 +119,5 @@ def _paired_test(
 
 def _in_chinese(references: list[str], translator: TextTranslator) -> bool:
     """Files need not name their language, and BLEU by words is meaningless for Chinese."""
-    with_han = sum(bool(re.search("[\u4e00-\u9fff]", text)) for text in references)
+    with_han = sum(bool(HAN.search(text)) for text in references)
     return is_chinese(translator.settings.target_lang) or 2 * with_han > len(references)

@@ -89,6 +89,7 @@ def test_fine_tuning_a_model_that_folds_case_says_so(cli, memory, monkeypatch):
         parent = kt.Translator(small_model(380), folding)
         command = sys.modules["keras_transformer.cli.train"]
         monkeypatch.setattr(command, "opened", lambda *_, parent=parent, **__: parent)
-        said = cli("train", memory, "--init", "en-zh", "--fold", "--out", "run").err
-        assert ("--fold has no effect" in said) != fold
-        assert ("cannot learn to copy %S or iPhone" in said) == fold
+        for flags in ([], ["--fold"]):
+            said = cli("train", memory, "--init", "en-zh", *flags, "--out", "run").err
+            assert ("--fold has no effect" in said) == (bool(flags) and not fold)
+            assert ("cannot learn to copy %S or iPhone" in said) == fold

@@ -89,7 +89,7 @@ def test_noise_changes_how_a_source_is_typed_and_nothing_else():
 
 def test_noise_puts_spaces_around_what_is_not_chinese():
     noisy = carelessly_typed([("删除了X1中的120万行。", "")] * 100, 1, 0)
-    spellings = {source.rstrip("。") for source, _ in noisy} - {"删除了X1中的120万行"}
+    spellings = {source.rstrip("。") for source, _ in noisy}
     assert {each.upper() for each in spellings} <= {
         "删除了 X1 中的 120 万行",
         "删除了X1中的120万行",

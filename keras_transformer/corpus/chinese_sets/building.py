@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from keras_transformer.corpus.chinese import in_mainland_spelling
+from keras_transformer.corpus.chinese import HAN, in_mainland_spelling
 from keras_transformer.corpus.downloads import cache_folder
 from keras_transformer.corpus.holdout import without_overlap
 from keras_transformer.corpus.pairs import Pair
@@ -11,7 +11,6 @@ from keras_transformer.corpus.pairs import Pair
 VERSION = 1  # Of all in this folder. A change that alters a set must raise it.
 MAX_WORDS = 70
 
-_HAN = re.compile("[\u4e00-\u9fff]")
 _WIDE = "\u3000-\u9fff“”‘’，！？：；（）"
 _MARKS = str.maketrans("「」『』‧•", "“”‘’··", "\u200b")
 
@@ -38,12 +37,12 @@ def _tidied(pair: Pair) -> Pair:
     chinese = re.sub(r'"([^"]*)"', r"“\1”", chinese)
     chinese = re.sub(f"(?<=[{_WIDE}]) | (?=[{_WIDE}])", "", chinese)
     wide = dict(zip(",?!;:.", "，？！；：。", strict=True))
-    chinese = re.sub(r"(?<=[\u4e00-\u9fff])(?:[,?!;:]|\.$)", lambda mark: wide[mark[0]], chinese)
+    chinese = re.sub(rf"(?<={HAN.pattern})(?:[,?!;:]|\.$)", lambda mark: wide[mark[0]], chinese)
     return english, chinese
 
 
 def _is_fit(pair: Pair) -> bool:
     english, chinese = pair
-    words, characters = len(english.split()), len(_HAN.findall(chinese))
-    is_chinese = characters >= max(1, 0.2 * len(chinese)) and not _HAN.search(english)
+    words, characters = len(english.split()), len(HAN.findall(chinese))
+    is_chinese = characters >= max(1, 0.2 * len(chinese)) and not HAN.search(english)
     return is_chinese and 0 < words <= MAX_WORDS and 0.5 * words - 2 <= characters <= 3 * words + 6

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from keras_transformer.corpus.chinese import to_simplified
+from keras_transformer.corpus.chinese import HAN, to_simplified
 from keras_transformer.corpus.chinese_sets import sources
 from keras_transformer.corpus.chinese_sets.aligning import aligned_sentences
 from keras_transformer.corpus.downloads import Download
@@ -18,7 +18,7 @@ from keras_transformer.corpus.holdout import without_overlap
 from keras_transformer.corpus.pairs import Pair
 from keras_transformer.corpus.paragraphs import sentence_pairs
 
-_HAN = "\u4e00-\u9fff"
+_HAN = HAN.pattern.strip("[]")
 _EXAMPLE = re.compile(
     rf'([A-Z"“][^{_HAN}（#]{{15,}}[.!?]["”]?)[\s\-—–(（]*+([^#\n]*[{_HAN}][^#\n]*)'
 )
@@ -117,7 +117,7 @@ def interface_strings() -> Iterator[Pair]:
 
 
 def software_strings() -> Iterator[Pair]:
-    """Without markup, and without the & of a menu's access key."""
+    """Pairs with markup, or with the & of a menu's access key, are left out."""
     for catalogue in sources.SOFTWARE:
         pairs = read_file(File(catalogue.fetch()), (None, None))
         yield from (pair for pair in pairs if not re.search("[<&]", "".join(pair)))

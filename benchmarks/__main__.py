@@ -24,7 +24,8 @@ if __name__ == "__main__":
         model = f"{scratch}/run"
         five_epochs.train(model)
         ratios = training.compare("tiny") | training.compare("base") | decoding.compare(model)
-        serving.compare(model)
-    fairness.compare()
+        for engine in ("tensorflow", "ctranslate2"):
+            serving.compare(model, engine=engine)
+            fairness.compare(engine)
     ratios |= marian.compare()
     chart.draw(ratios, machine(), Path(__file__).parents[1] / "docs/images/speed.png")

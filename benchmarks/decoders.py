@@ -17,10 +17,17 @@ def _over(sentences: list[str], translate: Callable[[list[str]], object]) -> Tur
 
 
 def ours(model: str, sentences: list[str], beam: int) -> Turn:
-    """What the `translate` command calls, sentence splitting included."""
+    """What the `translate` command calls, with sentence splitting and protection."""
     one_batch_on_each_core()
     translator = kt.load(model)
     return _over(sentences, lambda texts: translator.translate(texts, beam))
+
+
+def our_graph(model: str, sentences: list[str], beam: int) -> Turn:
+    """The model alone, which is the work that CTranslate2 does."""
+    one_batch_on_each_core()
+    translator = kt.load(model)
+    return _over(sentences, lambda texts: translator.alternatives(texts, beam=beam))
 
 
 def ours_one_by_one(model: str, sentences: list[str], signature: str) -> Turn:

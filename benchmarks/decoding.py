@@ -4,6 +4,7 @@ MODEL is trained on multi30k-tok.
 """
 
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -14,8 +15,14 @@ from pathlib import Path
 import sacrebleu
 
 import keras_transformer as kt
-from benchmarks.decoders import ctranslate2_function
 from benchmarks.turns import Result, machine, print_table, take_turns
+
+_COMMAND = """
+import atexit, pathlib, runpy
+status = pathlib.Path("/proc/self/status")
+atexit.register(lambda: status.exists() and print(status.read_text()))
+runpy.run_module("keras_transformer", run_name="__main__")
+"""
 
 
 def compare(model: str, rounds: int = 7) -> dict[str, float]:
@@ -33,11 +40,13 @@ def compare(model: str, rounds: int = 7) -> dict[str, float]:
         for beam, name in ((1, "greedy"), (4, "beam 4")):
             shared = {"sentences": sentences, "beam": beam}
             entries = {
-                "keras_transformer": ("decoders.ours", {"model": model, **shared}),
+                "Our graph": ("decoders.our_graph", {"model": model, **shared}),
                 "CTranslate2": (
                     "decoders.ctranslate2",
                     {"folder": folder, "cores": cores, **shared},
                 ),
+                "`translate`": ("decoders.ours", {"model": model, **shared}),
+                "`translate --engine ctranslate2`": ("decoders.ours", {"model": folder, **shared}),
             }
             if beam == 1:
                 loop = {"model": model, "sentences": sentences}
@@ -68,44 +77,42 @@ def compare(model: str, rounds: int = 7) -> dict[str, float]:
             print_table(f"One sentence at a time, {name}", "Sentences/s", results)
             ours, _, *peers = results.values()
             ratios[f"One sentence, {name}, against CTranslate2"] = min(map(ours.over, peers))
-    _cold_start(model)
+        _cold_start({"TensorFlow": model, "CTranslate2": folder})
     return ratios
 
 
 def _ratios(task: str, results: dict[str, Result]) -> dict[str, float]:
     (_, ours), *peers = results.items()
-    return {f"{task}, against {name}": ours.over(peer) for name, peer in peers}
+    return {f"{task}, against {name}": ours.over(peer) for name, peer in peers if "`" not in name}
 
 
 def _agreement(ours: list[str], sentences: list[str], references: list[str], *folders: str) -> None:
     print("\n### CTranslate2 exports, greedy\n\n| | Same as ours | BLEU |\n|---|--:|--:|")
-    outputs = [ours, *(ctranslate2_function(f, 1, 1, 0)(sentences) for f in folders)]
+    outputs = [ours, *(kt.load(f).translate(sentences, beam=1) for f in folders)]
     for name, texts in zip(("SavedModel", "float32", "int8"), outputs, strict=True):
         same = statistics.mean(a == b for a, b in zip(texts, ours, strict=True))
         bleu = sacrebleu.corpus_bleu(texts, [references], tokenize="none", force=True).score
         print(f"| {name} | {same:.1%} | {bleu:.2f} |")
 
 
-def _cold_start(model: str) -> None:
-    def seconds(*args: str) -> float:
-        began = time.perf_counter()
-        subprocess.run([sys.executable, *args], check=True, capture_output=True)
-        return time.perf_counter() - began
+def _cold_start(models: dict[str, str], rounds: int = 5) -> None:
+    """The whole `translate` command, for one sentence."""
+    runs = [[_command(model) for model in models.values()] for _ in range(rounds)]
+    print("\n### From cold\n\n| | Seconds | Of the first's time | Peak memory, MB |")
+    print("|---|--:|--:|--:|")
+    for column, name in enumerate(models):
+        figures = ((run[column][0], run[column][0] / run[0][0], run[column][1]) for run in runs)
+        seconds, share, memory = map(statistics.median, zip(*figures, strict=True))
+        print(f"| {name} | {seconds:.2f} | {share:.2f} | {memory:,.0f} |")
 
-    command = (
-        "-m",
-        "keras_transformer",
-        "translate",
-        "a dog runs on the beach .",
-        "--model",
-        model,
-    )
-    times = [(seconds(*command), seconds("-c", "import tensorflow_text")) for _ in range(5)]
-    ours, floor = (statistics.median(column) for column in zip(*times, strict=True))
-    ratio = statistics.median(a / b for a, b in times)
-    print(
-        f"\nCold start: {ours:.1f} s, {ratio:.2f}x the {floor:.1f} s of importing tensorflow_text."
-    )
+
+def _command(model: str) -> tuple[float, float]:
+    """Its seconds, and its peak memory in MB."""
+    began = time.perf_counter()
+    command = [sys.executable, "-c", _COMMAND, "translate", "a dog runs .", "--model", model]
+    said = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    found = re.search(r"VmHWM:\s*(\d+)", said)
+    return time.perf_counter() - began, int(found[1]) / 1024 if found else float("nan")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import argparse
 import http.client
 import json
+import os
 import re
 import shutil
 import statistics
@@ -10,17 +11,22 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from itertools import cycle, takewhile
 from pathlib import Path
 from typing import Any
 
 import keras_transformer as kt
+from benchmarks.decoders import ctranslate2_function
 from benchmarks.turns import machine
+from keras_transformer.startup import one_batch_on_each_core
 
 CLIENTS = 32
 ROUNDS = 5  # One client and many take turns, so that drift is fair.
+WARM_UP_SECONDS = 30  # For the server to compile the search for single sentences.
+FIRST = 20  # Requests, which it answers before it starts on that.
 STAGES = 10  # Of the long run. Memory is read after each, and the version changes after the third.
 
 
@@ -83,36 +89,52 @@ def serving(folder: Path | str, *flags: str) -> Iterator[int]:
             server.terminate()
 
 
-def lone_requests(port: int, direct: Any, sentences: list[str]) -> list[tuple[str, str]]:
-    times: list[tuple[float, float]] = []
+def lone_requests(port: int, peers: list[Callable], sentences: list[str]) -> list[tuple[str, str]]:
+    """Beside CTranslate2 called directly, with the better of its numbers of threads."""
+
+    def seconds(call: Callable, argument: object) -> float:
+        began = time.perf_counter()
+        call(argument)
+        return time.perf_counter() - began
+
     with closing(Client(port)) as client:
-        for sentence in sentences:
-            began = time.perf_counter()
-            direct.alternatives([sentence])
-            between = time.perf_counter()
+        first = [seconds(client.translate, each) for each in sentences[:FIRST]]
+        deadline = time.perf_counter() + WARM_UP_SECONDS
+        for sentence in takewhile(lambda _: time.perf_counter() < deadline, cycle(sentences)):
             client.translate(sentence)
-            times.append((between - began, time.perf_counter() - between))
-    call, request = (1000 * statistics.median(column) for column in zip(*times, strict=True))
+        times: list[list[float]] = [[] for _ in range(1 + len(peers))]
+        for part in (sentences[start::ROUNDS] for start in range(ROUNDS)):
+            times[0] += [seconds(client.translate, each) for each in part]
+            for column, peer in zip(times[1:], peers, strict=True):
+                column += [seconds(peer, [each]) for each in part]
+            time.sleep(0.3)  # The peer's threads spin for a moment before they sleep.
+    ours, peer = times[0], min(times[1:], key=statistics.median)
+    ratio = statistics.median(a / b for a, b in zip(ours, peer, strict=True))
     return [
-        ("A direct call, median ms", f"{call:.1f}"),
-        ("A lone request, median ms", f"{request:.1f}"),
-        ("... allowed: 1.3 x the call + 5", f"{1.3 * call + 5:.1f}"),
+        ("A lone request to a new server, median ms", f"{1000 * statistics.median(first):.1f}"),
+        (f"... after {WARM_UP_SECONDS} s of them", f"{1000 * statistics.median(ours):.1f}"),
+        ("CTranslate2 with no server", f"{1000 * statistics.median(peer):.1f} ({ratio:.1f}x)"),
     ]
 
 
-def many_clients(port: int, sentences: list[str]) -> list[tuple[str, str]]:
-    """Each round gives both the same sentences; the many go through them four times."""
+def many_clients(port: int, direct: Any, sentences: list[str]) -> list[tuple[str, str]]:
+    """In each round one client sends a part of the sentences, and the many send them all."""
     rates, differing = [], 0
-    for part in (sentences[start::ROUNDS] for start in range(ROUNDS)):
-        alone, one = load(port, part, 1)
-        together, many = load(port, part * 4, CLIENTS)
-        rates.append((one, many, many / one))
-        differing += sum(a != b or a is None for a, b in zip(alone * 4, together, strict=True))
-    one, many, ratio = map(statistics.median, zip(*rates, strict=True))
+    for start in range(ROUNDS):
+        alone, one = load(port, sentences[start::ROUNDS], 1)
+        together, many = load(port, sentences, CLIENTS)
+        began = time.perf_counter()
+        direct.translate(sentences)
+        in_bulk = len(sentences) / (time.perf_counter() - began)
+        rates.append((one, many, in_bulk, many / in_bulk))
+        both = zip(alone, together[start::ROUNDS], strict=True)
+        differing += sum(a != b or a is None for a, b in both)
+    one, many, in_bulk, share = map(statistics.median, zip(*rates, strict=True))
     return [
         ("One client, sentences a second", f"{one:,.0f}"),
-        (f"{CLIENTS} clients, sentences a second", f"{many:,.0f} ({ratio:.1f}x)"),
-        ("... answers that differ from one client's", f"{differing} of {4 * len(sentences):,}"),
+        (f"{CLIENTS} clients", f"{many:,.0f}"),
+        ("A file, with no server", f"{in_bulk:,.0f} (the clients get {share:.2f} of it)"),
+        ("Answers that differ from one client's", f"{differing} of {len(sentences):,}"),
     ]
 
 
@@ -138,27 +160,31 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", metavar="MODEL", help="An export, or a run that has one.")
     parser.add_argument("--requests", type=int, default=20_000, help="In the long run.")
+    parser.add_argument("--engine", choices=["tensorflow", "ctranslate2"], default="tensorflow")
     options = parser.parse_args()
     if options.requests < 100:
         parser.error("--requests must be at least 100.")
-    compare(options.model, options.requests)
+    compare(**vars(options))
 
 
-def compare(model: str, requests: int = 20_000) -> None:
+def compare(model: str, requests: int = 20_000, engine: str = "tensorflow") -> None:
     sentences = [source for source, _ in kt.read_corpus("multi30k-tok", split="test")]
-    sample = sentences[: requests // 20]
+    one_batch_on_each_core()
     direct = kt.load(model)
     if not hasattr(direct, "folder"):
         sys.exit(f"{model} has no export yet. Let it finish training.")
-    direct.alternatives(sample[:2])
     with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
+        converted = str(kt.export(kt.load(model), Path(scratch, "peer"), "ctranslate2"))
+        beam, folder = direct.settings.beam, Path(scratch, "served")
+        peers = [ctranslate2_function(converted, beam, 1, n) for n in (1, os.cpu_count())]
+        direct = kt.load(converted) if engine == "ctranslate2" else direct
+        direct.translate(sentences[:2])
         shutil.copytree(direct.folder, folder / "1")
         with serving(folder) as port:
-            rows = lone_requests(port, direct, sample[:200])
-            rows += many_clients(port, sample)
+            rows = lone_requests(port, peers, sentences[:200])
+            rows += many_clients(port, direct, sentences)
             rows += long_run(port, folder, sentences, requests)
-    print(f"\n### Serving, with beam {direct.settings.beam}\n\n| | |\n|---|--:|")
+    print(f"\n### Serving on {engine}, with beam {beam}\n\n| | |\n|---|--:|")
     for name, value in rows:
         print(f"| {name} | {value} |")
 

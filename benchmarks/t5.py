@@ -1,6 +1,8 @@
-"""t5-small on news, against transformers' `generate`: `python -m benchmarks.t5 NEWS.txt`."""
+"""t5-small on news, against CTranslate2 and transformers: `python -m benchmarks.t5 NEWS.txt`."""
 
+import os
 import sys
+import tempfile
 from pathlib import Path
 
 import keras_transformer as kt
@@ -22,14 +24,36 @@ def transformers(sentences: list[str], beam: int, batch_size: int) -> Turn:
     return lambda: len(write(sentences))
 
 
-def compare(sentences: list[str], rounds: int = 2) -> None:
-    for beam, name, sizes in ((1, "greedy", (32, 64)), (4, "beam 4", (8, 32))):
-        shared = {"sentences": sentences[:SENTENCES], "beam": beam}
-        entries = {"keras_transformer": ("t5.ours", shared)}
-        for size in sizes:
-            entry = ("t5.transformers", shared | {"batch_size": size})
-            entries[f"transformers, batches of {size}"] = entry
-        print_table(f"t5-small, {name}", "Sentences/s", take_turns(entries, rounds))
+def ctranslate2(sentences: list[str], beam: int, batch_size: int, folder: str) -> Turn:
+    """Its own converter's model, in float32, with one worker on each core."""
+    from ctranslate2 import Translator
+    from transformers import AutoTokenizer
+
+    tokenizer = AutoTokenizer.from_pretrained(NAME)
+    engine = Translator(folder, inter_threads=os.cpu_count(), intra_threads=1)
+
+    def turn() -> float:
+        rows = tokenizer([f"translate English to German: {each}" for each in sentences]).input_ids
+        tokens = list(map(tokenizer.convert_ids_to_tokens, rows))
+        found = engine.translate_batch(tokens, beam_size=beam, max_batch_size=batch_size)
+        return len([tokenizer.convert_tokens_to_string(each.hypotheses[0]) for each in found])
+
+    return turn
+
+
+def compare(sentences: list[str], rounds: int = 3) -> None:
+    from ctranslate2.converters import TransformersConverter
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = TransformersConverter(NAME).convert(f"{scratch}/model")
+        for beam, name, sizes in ((1, "greedy", (32, 64)), (4, "beam 4", (8, 32))):
+            shared = {"sentences": sentences[:SENTENCES], "beam": beam}
+            entries = {"keras_transformer": ("t5.ours", shared)}
+            for peer, more in (("CTranslate2", {"folder": folder}), ("transformers", {})):
+                for size in sizes:
+                    entry = (f"t5.{peer.lower()}", shared | more | {"batch_size": size})
+                    entries[f"{peer}, batches of {size}"] = entry
+            print_table(f"t5-small, {name}", "Sentences/s", take_turns(entries, rounds))
 
 
 if __name__ == "__main__":

@@ -78,7 +78,7 @@ def train(
     forward = torch.compile(model, dynamic=True) if compiled else model
     optimizer = torch.optim.Adam(model.parameters(), 1e-4, (0.9, 0.98), fused=True)
 
-    def turn() -> float:
+    def turn(steps: int = steps) -> float:
         tokens = 0
         for source, target in itertools.islice(batches, steps):
             with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
@@ -95,4 +95,5 @@ def train(
             tokens += int((source > 0).sum() + (target[:, 1:] > 0).sum())
         return tokens
 
+    turn(1)
     return turn

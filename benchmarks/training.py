@@ -42,20 +42,23 @@ def compare(preset: str, rounds: int = 7) -> dict[str, float]:
         entries[name] = ("torch_peer.train", task | steps | flags)
     if small:
         entries["Stock Keras"] = ("keras_peer.train", task | steps)
-    entries["The limit in float32"] = ("ours.matmul", {"flops_per_token": flops_per_token(**task)})
+    for dtype in ("float32", "bfloat16"):
+        limit = {"flops_per_token": flops_per_token(**task), "dtype": dtype}
+        entries[f"The limit in {dtype}"] = ("ours.matmul", limit)
     results = take_turns(entries, rounds if small else 3)
     print_table(f"Training `{preset}`", "Real tokens/s", results)
 
-    ours = results["keras_transformer"]
+    ours, peer = (
+        max((x for name, x in results.items() if name.startswith(side)), key=lambda x: x.rate)
+        for side in ("keras_transformer", "PyTorch")
+    )
+    print(
+        f"\nEach at its best: {ours.over(peer):.2f}x the speed, {ours.peak_mb / peer.peak_mb:.2f}x "
+        f"the memory, and {ours.start_seconds / peer.start_seconds:.2f}x the start-up."
+    )
+    ratios = {"against PyTorch": ours.over(peer)}
     if small:
-        best = min(ours.over(peer) for name, peer in results.items() if "PyTorch" in name)
-        ratios = {"against PyTorch": best, "against stock Keras": ours.over(results["Stock Keras"])}
-    else:  # Here the best precision depends on the CPU, for both.
-        half = results["keras_transformer, bfloat16"].rate / results["PyTorch, bfloat16"].rate
-        ratios = {
-            "against PyTorch, in float32": ours.over(results["PyTorch"]),
-            "against PyTorch, in bfloat16": half,
-        }
+        ratios["against stock Keras"] = ours.over(results["Stock Keras"])
     return {f"Training {preset}, {name}": ratio for name, ratio in ratios.items()}
 
 

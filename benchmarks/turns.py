@@ -20,7 +20,7 @@ Entry = tuple[str, dict[str, Any]]  # "module.function", which makes a Turn, and
 
 @dataclass
 class Result:
-    start_seconds: float  # Importing, loading, compiling, and a first turn.
+    start_seconds: float  # Importing, loading, compiling, and a first turn or training step.
     rates: list[float] = field(default_factory=list)
     peak_mb: float = 0
 
@@ -52,11 +52,14 @@ def _contend(entry: Entry, pipe: Connection) -> None:
     if module == "keras_peer" or function == "matmul":
         os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"  # These two are faster with it.
     turn: Turn = getattr(importlib.import_module(f"benchmarks.{module}"), function)(**entry[1])
+    if not function.endswith("train"):  # Those have taken a step already.
+        turn()
+    pipe.send("started")
     while True:
+        pipe.recv()
         began = time.perf_counter()
         work = turn()
         pipe.send((work / (time.perf_counter() - began), peak_mb()))
-        pipe.recv()
 
 
 def take_turns(entries: dict[str, Entry], rounds: int) -> dict[str, Result]:

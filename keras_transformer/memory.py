@@ -1,10 +1,12 @@
-"""Fine-tuning a large model in little memory, by giving back what is freed."""
+"""Training a large model in little memory, by giving back what is freed."""
 
 import ctypes
 import gc
 import os
 import platform
-from collections.abc import Iterable
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +35,29 @@ def spare_memory_for(model: Path | str) -> None:
 def give_back_memory() -> None:
     """Models hold cycles. And compiling frees hundreds of megabytes, in pieces that glibc keeps."""
     gc.collect()
+    _trim()
+
+
+@contextmanager
+def giving_back_memory() -> Iterator[Callable[[], None]]:
+    """Each second, until the function that it gives is called. It is for the first training step.
+
+    One call compiles that step and runs it, so what the compiler freed would count in the peak.
+    """
+    done = threading.Event()
+
+    def keep_trimming() -> None:
+        while not done.wait(1):
+            _trim()
+
+    threading.Thread(target=keep_trimming, name="trim", daemon=True).start()
+    try:
+        yield done.set
+    finally:
+        done.set()
+
+
+def _trim() -> None:
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import tensorflow as tf
 
-from keras_transformer.memory import LARGE
 from keras_transformer.training.cluster import Cluster
 
 _CPU_INFO = Path("/proc/cpuinfo")
+_BASE = 4 * 10**7  # Parameters. The `base` preset has more, whatever its vocabulary.
 
 
 def choose_strategy(cluster: Cluster) -> tf.distribute.Strategy:
@@ -38,8 +38,8 @@ def default_precision(d_model: int) -> str:
 def default_accumulation(
     batch_tokens: int, replicas: int, parameters: int = 0, lora: bool = False
 ) -> int:
-    """Enough pieces that each fits a small device. A published model's logits alone can fill it."""
+    """Enough micro-batches that each fits a small device. A large model loses no speed by them."""
     most = 4096 if tf.config.get_visible_devices("GPU") else 2048
-    if most == 2048 and parameters > LARGE:
+    if most == 2048 and parameters > _BASE:
         most = 256 if lora else 512
     return -(-batch_tokens // (most * replicas))

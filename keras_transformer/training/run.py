@@ -15,7 +15,7 @@ import tensorflow as tf
 from keras_transformer.corpus import fingerprint
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
-from keras_transformer.memory import LARGE, empty, give_back_memory
+from keras_transformer.memory import LARGE, empty, give_back_memory, giving_back_memory
 from keras_transformer.models.architecture import find_preset
 from keras_transformer.saving import export
 from keras_transformer.saving.model_state import get_weights, rebuild, set_weights, weights_hash
@@ -178,7 +178,7 @@ class Run:
         keras.utils.set_random_seed(options.seed)
         with self.strategy.scope():
             model = rebuild(plan.model, plan.precision)
-        size = model.count_params() if self.parent else 0
+        size = model.count_params()
         if self.parent:
             set_weights(model, get_weights(self.parent.model))
         with self.strategy.scope():
@@ -250,8 +250,13 @@ class Run:
             dataset = batches.dataset(tf.data.Dataset.range(checkpointer.step, plan.steps))
             # One worker cannot stop gently: the others would wait for it in their next step.
             signals = checkpointer.stopping_gently() if self.cluster.alone else nullcontext()
-            with signals, ProgressBar(checkpointer.step, plan.steps, tokens) as bar:
-                model.fit(dataset, callbacks=[bar, checkpointer], shuffle=False, verbose=0)
+            bar = ProgressBar(checkpointer.step, plan.steps, tokens)
+            with signals, bar, giving_back_memory() as stop:
+                compiled = keras.callbacks.LambdaCallback(
+                    on_train_batch_end=lambda *_, **__: stop()
+                )
+                callbacks = [compiled, bar, checkpointer]
+                model.fit(dataset, callbacks=callbacks, shuffle=False, verbose=0)
         translator = copy()
         if self.cluster.is_chief:
             self.folder.write_history(checkpointer.history)

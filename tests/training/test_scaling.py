@@ -6,6 +6,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -18,10 +19,12 @@ import tensorflow as tf
 import keras_transformer as kt
 from few_steps import few_steps
 from helpers import QUICK, command_line, padded, small_model, write_pairs
+from keras_transformer import memory
 from keras_transformer.corpus import Corpus
 from keras_transformer.storage.run_folder import RunFolder
 from keras_transformer.training import MaskedLoss, devices
 from keras_transformer.training.cluster import Cluster
+from keras_transformer.training.devices import default_accumulation
 from keras_transformer.training.options import Options
 from keras_transformer.training.request import make_request
 
@@ -205,3 +208,20 @@ def test_a_cpu_uses_bfloat16_only_where_it_pays(flags, d_model, precision, tmp_p
     monkeypatch.setattr(devices, "_CPU_INFO", tmp_path / "cpuinfo")
     monkeypatch.setattr(devices.tf.config, "get_visible_devices", lambda kind: [])
     assert devices.default_precision(d_model) == precision
+
+
+def test_on_a_cpu_only_a_large_model_gets_small_micro_batches():
+    assert default_accumulation(2048, 1, parameters=7_000_000) == 1
+    assert default_accumulation(2048, 1, parameters=44_000_000) == 4
+    assert default_accumulation(2048, 2, parameters=77_000_000, lora=True) == 4
+
+
+def test_memory_is_given_back_only_until_the_first_step_is_done(monkeypatch):
+    trimmed = threading.Event()
+    monkeypatch.setattr(memory, "_trim", trimmed.set)
+    with memory.giving_back_memory() as stop:
+        *_, thread = (each for each in threading.enumerate() if each.name == "trim")
+        assert trimmed.wait(30)
+        stop()
+        thread.join(30)
+        assert not thread.is_alive()

@@ -19,6 +19,7 @@ from urllib3 import encode_multipart_formdata
 
 from benchmarks.serving import serving
 from benchmarks.turns import machine
+from keras_transformer.documents.word_package import MAX_TAGS
 from keras_transformer.serving import limits
 
 SMALL_SECONDS, HEALTH_SECONDS = 1.0, 0.2  # The most that is allowed.
@@ -119,9 +120,9 @@ def heavy_requests(scale: float) -> Iterator[tuple[str, Request]]:
     )
     numbers = json.dumps({f"key {n}": [n, None] for n in range(size(170_000))} | {"a": "Go home."})
     yield f"A JSON file of {len(numbers) / 1e6:.1f} MB", as_file("a.json", numbers)
-    blank = "<w:p><w:r><w:rPr><w:b/></w:rPr></w:r></w:p>" * size(limits.UNPACKED_BYTES // 44)
+    blank = "<w:p><w:r><w:rPr><w:b/></w:rPr></w:r></w:p>" * size(MAX_TAGS // 7 - 10)
     word = as_word(f"<w:p><w:r><w:t>Go home.</w:t></w:r></w:p>{blank}")
-    yield f"A Word file with {len(blank) / 1e6:.1f} MB of XML", as_file("a.docx", word)
+    yield f"A Word file with {blank.count('<'):,} tags", as_file("a.docx", word)
 
 
 def ask(port: int, request: Request) -> tuple[int, float]:

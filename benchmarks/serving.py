@@ -124,7 +124,7 @@ def many_clients(port: int, direct: Any, sentences: list[str]) -> list[tuple[str
         alone, one = load(port, sentences[start::ROUNDS], 1)
         together, many = load(port, sentences, CLIENTS)
         began = time.perf_counter()
-        direct.translate(sentences)
+        direct.alternatives(sentences)  # As `:predict`, it splits and protects nothing.
         in_bulk = len(sentences) / (time.perf_counter() - began)
         rates.append((one, many, in_bulk, many / in_bulk))
         both = zip(alone, together[start::ROUNDS], strict=True)

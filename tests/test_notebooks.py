@@ -11,14 +11,13 @@ from keras_transformer.pretrained.repository import Repository
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+# CI has time for a few, with less training. `make test-slow` runs all of them in full.
+IN_CI = [path for path in NOTEBOOKS if path.name[:2] in ("00", "01", "03", "07")]
 REDUCED = {
     "EPOCHS": "1",
     "STEPS": "1",
     "SEEDS": "1",
-    "DEPTH": "1",
-    "RATES": "(0.01,)",
     "LENGTHS": "(4, 8)",
-    "DOWNLOAD": "False",
 }
 
 
@@ -37,10 +36,10 @@ def fetch_or_skip(names):
             pytest.skip(f"needs the hub: {error}")
 
 
-@each_notebook
 @pytest.mark.parametrize(
-    "reduced",
-    [pytest.param(True, marks=pytest.mark.long), pytest.param(False, marks=pytest.mark.slow)],
+    ("path", "reduced"),
+    [pytest.param(x, True, marks=pytest.mark.long, id=f"{x.stem}-reduced") for x in IN_CI]
+    + [pytest.param(x, False, marks=pytest.mark.slow, id=x.stem) for x in NOTEBOOKS],
 )
 def test_a_notebook_and_its_answers_run_with_no_warning(path, reduced, tmp_path, request):
     notebook = nbformat.read(path, as_version=4)
@@ -52,8 +51,6 @@ def test_a_notebook_and_its_answers_run_with_no_warning(path, reduced, tmp_path,
     code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
     published = re.findall(r'(?m)^\w*(?:BERT|GPT2|LLAMA|T5|VIT) = "(?:hf:)?(.*)"', code)
     has_signals = re.search(r"study\.(etth1|spoken_digits)\(", code)
-    if (published or has_signals) and reduced:
-        pytest.skip("it needs real models or data, so `make test-slow` runs it")
     fetch_or_skip(published)
     env = dict(os.environ)
     if has_signals or "DOWNLOAD = True" in code:

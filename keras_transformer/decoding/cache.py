@@ -199,7 +199,7 @@ def _append(past: Tensor, new: Tensor, at: Tensor | None) -> Tensor:
 def transposed_once(model: keras.Model) -> AbstractContextManager[None]:
     """Search inside this, and tied embeddings are transposed now, not at every step.
 
-    Without XLA, a product that must transpose a large table takes up to ten times as long.
+    A product that must transpose a large table takes up to ten times as long.
     """
     stacks = stacks_of(model)
     if not stacks:

@@ -1,6 +1,5 @@
 """From a source's ids to those of its best outputs: the model, the rules and a search together."""
 
-from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -65,7 +64,7 @@ def write_ids(
     if settings.published_search:
         search = partial(published_search, early_stopping=rules["early_stopping"])
     cache = model.encode(source_ids, beam, 0 if grow else room)
-    with transposed_once(model) if grow else nullcontext():
+    with transposed_once(model):
         found = search(
             step,
             cache,

@@ -8,12 +8,14 @@ _WORD_OR_DIGIT = re.compile(rf"[{_HAN}](?<=\w)|\d|[^\W\d{_HAN}]+")
 _PHRASE_AGAIN = re.compile(r"(.)\1{3,}|(..{1,23}?)\2{2,}", re.DOTALL)  # Here a word is a character.
 _PHRASE_TWICE = re.compile(r"(.)\1+|(..{1,23}?)\2+", re.DOTALL)
 _LETTERS_AGAIN = re.compile(r"([^\W\d]{1,8}?)\1{4,}|([^\s\d]{1,4}? ?)\2{11,}")
+_READ = 10_000  # Characters: more than a model reads. A search of a megabyte stops every thread.
 
 
 def without_loops(translation: str, source: str) -> str:
     """Each loop is cut to one round, unless the source repeats itself about as often."""
     if not _loops(translation):
         return translation
+    source = source[:_READ]
     allowed = 1 + max(
         (rounds for *_, rounds in _loops(source, _WORD_OR_DIGIT, _PHRASE_TWICE)), default=0
     )

@@ -1,4 +1,4 @@
-"""Training a large model in little memory, by giving back what is freed."""
+"""When freed memory is given back to the system, and when garbage is collected."""
 
 import ctypes
 import gc
@@ -14,6 +14,7 @@ from keras_transformer.shipped import is_published
 
 LARGE = 5 * 10**7  # Parameters.
 _M_MMAP_THRESHOLD = -3  # From glibc's malloc.h.
+_THRESHOLDS = gc.get_threshold()
 
 
 def is_large(export: Path) -> bool:
@@ -60,6 +61,19 @@ def giving_back_memory() -> Iterator[Callable[[], None]]:
 def _trim() -> None:
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)
+
+
+@contextmanager
+def without_full_collections() -> Iterator[None]:
+    """A collection of all garbage stops every thread, for up to a second with a large file open.
+
+    Where several of these overlap, the first to end allows them again, so garbage never piles up.
+    """
+    gc.set_threshold(*_THRESHOLDS[:2], 2**30)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*_THRESHOLDS)
 
 
 def empty(variables: Iterable[Any]) -> None:

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from keras_transformer.corpus.languages import Languages, closeness
 from keras_transformer.documents.segments import Document, Segment
+from keras_transformer.memory import without_full_collections
 from keras_transformer.serving import limits
 from keras_transformer.serving.downloads import Downloads
 from keras_transformer.serving.forms import Upload, read_fields
@@ -63,7 +64,8 @@ def add_file_routes(app: FastAPI, service: Service) -> None:
             return await answered(request, answer(request, validated(FileQuestion, fields)))
 
     async def answer(request: Request, asked: FileQuestion) -> bytes:
-        data, warnings = await _translate(service, asked)
+        with without_full_collections():
+            data, warnings = await _translate(service, asked)
         ticket = downloads.hold(_new_name(name_of(asked.file), asked.target), data)
         if (more := len(warnings) - _WARNINGS) > 0:
             warnings[_WARNINGS:] = [f"There are {more:,} more warnings."]

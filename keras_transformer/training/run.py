@@ -252,9 +252,7 @@ class Run:
             signals = checkpointer.stopping_gently() if self.cluster.alone else nullcontext()
             bar = ProgressBar(checkpointer.step, plan.steps, tokens)
             with signals, bar, giving_back_memory() as stop:
-                first = keras.callbacks.LambdaCallback(
-                    on_train_batch_end=lambda *_, **__: stop()
-                )
+                first = keras.callbacks.LambdaCallback(on_train_batch_end=lambda *_, **__: stop())
                 callbacks = [first, bar, checkpointer]
                 model.fit(dataset, callbacks=callbacks, shuffle=False, verbose=0)
         translator = copy()

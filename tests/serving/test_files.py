@@ -1,5 +1,6 @@
 """`/translate_file`, and the download that it leads to."""
 
+import gc
 import gzip
 import io
 import logging
@@ -9,7 +10,7 @@ import zipfile
 import docx
 from urllib3 import encode_multipart_formdata
 
-from keras_transformer.serving import limits
+from keras_transformer.serving import files, limits
 
 
 def zipped(name, data):
@@ -100,3 +101,15 @@ def test_bad_forms(team):
         413,
         {"error": "The file is over the limit of 20 MB. Send it in parts."},
     )
+
+
+def test_full_garbage_collections_wait_for_a_file_even_if_it_fails(team, monkeypatch):
+    usual, seen = gc.get_threshold(), []
+
+    def read_upload(*_):
+        seen.append(gc.get_threshold())
+        raise limits.Refusal(400, "Damaged.")
+
+    monkeypatch.setattr(files, "read_upload", read_upload)
+    assert team.upload("a.md", b"Go.")[0] == 400
+    assert seen[0][2] > 10**6 and gc.get_threshold() == usual

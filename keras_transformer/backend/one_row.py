@@ -12,7 +12,7 @@ from keras import ops
 
 from keras_transformer.backend.common import Tensor
 from keras_transformer.backend.keras_private import all_layers
-from keras_transformer.backend.products import times
+from keras_transformer.backend.products import times, times_keys
 from keras_transformer.backend.shortcuts import Shortcuts
 
 _PARTS = 8  # At most.
@@ -21,7 +21,8 @@ _LEAST = 150_000  # Weights in a part. With fewer, waking another core costs mor
 
 def for_one_row(model: keras.Model) -> Shortcuts:
     denses = (layer for layer in all_layers(model) if type(layer) is keras.layers.Dense)
-    return {times: row_times, **{dense: partial(_dense, dense) for dense in denses}}
+    products: Shortcuts = {times: row_times, times_keys: _keys_times}
+    return {**products, **{dense: partial(_dense, dense) for dense in denses}}
 
 
 def row_times(row: Tensor, matrix: Tensor) -> Tensor:
@@ -37,6 +38,11 @@ def table_times(row: Tensor, embedding: keras.layers.Embedding) -> Tensor:
     table = ops.cast(embedding.embeddings, row.dtype)
     runs = tf.reshape(table, (_parts(table), -1, table.shape[1]))
     return tf.reshape(tf.matmul(runs, tf.reshape(row, (1, -1, 1))), (1, -1))
+
+
+def _keys_times(queries: Tensor, keys: Tensor) -> Tensor:
+    """Q K^T as (K Q^T)^T, which spares transposing the cache."""
+    return tf.linalg.matrix_transpose(tf.matmul(keys, tf.linalg.matrix_transpose(queries)))
 
 
 def _dense(dense: keras.layers.Dense, row: Tensor) -> Tensor:

@@ -38,6 +38,10 @@ def times(rows: Tensor, matrix: Tensor) -> Tensor:
     return tf.matmul(rows, matrix)
 
 
+def times_keys(queries: Tensor, keys: Tensor) -> Tensor:
+    return tf.matmul(queries, keys, transpose_b=True)
+
+
 def tied_logits(x: Tensor, embedding: keras.layers.Embedding, bias: Tensor = None) -> Tensor:
     """x E^T + bias: how like each token's vector is x? (..., d_model) -> (..., vocab_size)."""
     _check_floats(embedding)

@@ -13,7 +13,7 @@ from keras_transformer.backend.shortcuts import shortcuts
 from keras_transformer.decoding.cache import Cache, advance
 from keras_transformer.decoding.stepwise import new_cache
 
-_AT_ONCE = 256  # Tokens of a prompt. Attention's memory grows with this times the text's length.
+_AT_ONCE = 512  # Tokens of a prompt. Attention's memory grows with this times the text's length.
 
 
 class Reader:

@@ -17,7 +17,7 @@ from keras_transformer.backend.common import Shape, Tensor, serializable
 from keras_transformer.backend.keras_private import keras_mask
 from keras_transformer.backend.parts import Composite, swapped
 from keras_transformer.backend.positions import encoding_for, with_positions
-from keras_transformer.backend.products import linear
+from keras_transformer.backend.products import linear, times_keys
 from keras_transformer.backend.shortcuts import cached
 from keras_transformer.errors import InputError
 from keras_transformer.layers.attention import MultiHeadAttention, attend, swap_axes
@@ -65,7 +65,8 @@ class SharedKeysAttention(MultiHeadAttention):
         return self._turned(keys), values
 
     def score(self, queries: Tensor, keys: Tensor) -> Tensor:
-        return regroup(super().score(regroup(queries, self.num_groups), keys), self.num_heads)
+        queries = regroup(queries * self.depth**-0.5, self.num_groups)
+        return regroup(cached(times_keys)(queries, keys), self.num_heads)
 
     @property
     def _is_rotary(self) -> bool:

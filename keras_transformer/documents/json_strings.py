@@ -27,11 +27,15 @@ class String:
         return "key " + ".".join(str(key)[:80] for key in self.path)
 
 
+def _dropped(value: object) -> None:
+    """An integer may be of any length. And while Python code runs, other threads get a turn."""
+
+
 def read_strings(text: str, name: str) -> Iterator[String]:
     """Those that are values, in the order of the file."""
     try:
         with suppress(RecursionError):  # The loop below finds the place.
-            json.loads(text, parse_int=str)
+            json.loads(text, parse_int=_dropped, object_hook=_dropped)
     except json.JSONDecodeError as error:
         raise InputError(
             f"{_place(name, text, error.pos)}: the JSON cannot be read ({error.msg}). "

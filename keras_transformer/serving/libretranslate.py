@@ -10,6 +10,7 @@ from pydantic_core import to_json
 from keras_transformer.documents.formats import SUFFIXES
 from keras_transformer.documents.html import read_html
 from keras_transformer.documents.segments import Document, joined
+from keras_transformer.memory import without_full_collections
 from keras_transformer.serving import limits
 from keras_transformer.serving.exchange import json_response
 from keras_transformer.serving.forms import Fields, read_fields
@@ -128,7 +129,8 @@ async def _answer(service: Service, asked: LibreQuestion) -> bytes:
     results: list[Translated] = []
     outputs, others = texts, [list[str]() for _ in texts]
     if choice and is_html:
-        outputs, results = await _html(service, choice, texts, size)
+        with without_full_collections():
+            outputs, results = await _html(service, choice, texts, size)
     elif choice:
         n_best = min(max(asked.alternatives, 0) + 1, MAX_BEAM)
         pieces = list(map(joined, texts))

@@ -13,11 +13,14 @@ from keras_transformer.cli import app
 
 MEMBERS = {
     "Tokenizer": "learn encode encode_source decode pieces",
-    "Transformer": "from_preset call masks compile",
-    "Translator": "translate alternatives log_probs attention",
+    "Transformer": "from_preset call masks compile encode step",
+    "Translator": "translate translate_file summarize answer for_task alternatives log_probs "
+    "attention",
+    "LanguageModel": "call",
     "MultiHeadAttention": "call score",
     "plots.Attention": "save select to_dict",
     "study.Experiment": "run repeat best_rate",
+    "study.Trainer": "run",
     **dict.fromkeys(["Encoder", "Decoder", "EncoderLayer", "DecoderLayer"], "call"),
     **dict.fromkeys(["FeedForward", "PositionalEmbedding", "layers.AddAndNorm"], "call"),
 }

@@ -26,7 +26,7 @@ def positional(words):
 def test_every_name_takes_its_arguments_in_their_order_with_their_defaults(path):
     for name, then in json.loads(path.read_bytes())["python"].items():
         now = arguments(name)
-        if name in CORRECTED:
+        if name in CORRECTED and path.stem == "58370e0":
             now = [word.replace("pad_id=None", "pad_id=0") for word in now]
         assert positional(now)[: len(positional(then))] == positional(then), name
         assert set(then) - {"*"} <= set(now), name

@@ -4,7 +4,7 @@ Run it once for each release, with that release first on the path. An archive is
 
     PYTHONPATH=RELEASE_CHECKOUT python tests/released/write_fixtures.py tests/released/COMMIT
 
-This is the program that wrote 58370e0.tar.xz, so it uses that commit's private names.
+It uses the latest release's private names. For an earlier archive, see this file's history.
 """
 
 import contextlib
@@ -39,7 +39,7 @@ def outputs(translator):
 
 
 def write_runs_and_exports():
-    from keras_transformer.saving.checkpoints import Checkpoints
+    from keras_transformer.storage.checkpoints import Checkpoints
 
     for name, side in zip(("pairs.en", "pairs.zh"), zip(*PAIRS, strict=True), strict=True):
         Path(name).write_text("".join(f"{text}\n" for text in side), encoding="utf-8")
@@ -75,14 +75,14 @@ def randomised(model):
 
 
 def write_marian_export():
-    from keras_transformer.text.listed_tokenizer import ListedTokenizer, Listing
+    from keras_transformer.text.listed_tokenizer import ListedTokenizer, Vocabulary
 
     own = kt.load("savedmodel").tokenizer
     pieces = [piece.decode() for piece in own.pieces(np.arange(261, own.vocab_size)).numpy()]
     tokens = ["</s>", "<unk>", ">>zho<<", *reversed(pieces), "<pad>"]
     size = len(tokens)
     source, target = (
-        ListedTokenizer(own.proto, Listing(tokens, size - 1, size - 1, 0, prefix))
+        ListedTokenizer(own.proto, Vocabulary(tokens, size - 1, size - 1, 0, prefix))
         for prefix in (">>zho<<", "")
     )
     settings = SIZES | {"num_layers": 1, "norm_first": False, "logits_bias": True}
@@ -93,8 +93,8 @@ def write_marian_export():
 def write_keras_files():
     import keras
 
-    from keras_transformer.study.bert import Bert
-    from keras_transformer.study.gpt2 import Gpt2
+    from keras_transformer.pretrained.bert import Bert, BertConfig
+    from keras_transformer.pretrained.gpt2 import Gpt2, Gpt2Config
 
     source, target, labels = map(np.array, IDS)
     sizes = SIZES | {"input_vocab_size": 20, "target_vocab_size": 20, "dropout_rate": 0.0}
@@ -131,7 +131,10 @@ def write_keras_files():
     bert |= {"layer_norm_eps": 1e-12}
     gpt2 = {"vocab_size": 20, "n_embd": 8, "n_layer": 2, "n_head": 2, "n_positions": 9}
     gpt2 |= {"layer_norm_epsilon": 1e-5}
-    for name, config, model in (("bert", bert, Bert(bert, True)), ("gpt2", gpt2, Gpt2(gpt2))):
+    for name, config, model in (
+        ("bert", bert, Bert(BertConfig(**bert), masked_words=True)),
+        ("gpt2", gpt2, Gpt2.from_checkpoint_config(Gpt2Config(**gpt2))),
+    ):
         model.build()
         randomised(model).save_weights(f"{name}.weights.h5")
         known[name] = {"config": config, "logits": model(source)}

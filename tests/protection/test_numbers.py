@@ -108,6 +108,6 @@ def test_loops_are_cut(source, translation, expected):
 
 
 def test_only_the_start_of_a_huge_source_can_excuse_a_loop():
-    filler, echo = " ".join(f"w{n}" for n in range(3000)), "No, no, no, no! "
+    filler, echo = " " * 10_000, "No, no, no, no! "
     assert without_loops("不，不，不，不！", echo + filler) == "不，不，不，不！"
     assert without_loops("不，不，不，不！", f"{filler} {echo}") == "不！"

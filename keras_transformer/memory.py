@@ -5,10 +5,9 @@ import gc
 import os
 import platform
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from keras_transformer.shipped import is_published
 
@@ -74,12 +73,3 @@ def without_full_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*_THRESHOLDS)
-
-
-def empty(variables: Iterable[Any]) -> None:
-    """For variables that are done with. Once a graph has used one, TensorFlow never frees it."""
-    import tensorflow as tf
-
-    for variable in variables:
-        nothing = tf.zeros([0], variable.dtype)
-        tf.raw_ops.AssignVariableOp(resource=variable.value.handle, value=nothing)

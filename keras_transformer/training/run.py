@@ -12,10 +12,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from keras_transformer.backend.freeing import empty
 from keras_transformer.corpus import fingerprint
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
-from keras_transformer.memory import LARGE, empty, give_back_memory, giving_back_memory
+from keras_transformer.memory import LARGE, give_back_memory, giving_back_memory
 from keras_transformer.models.architecture import find_preset
 from keras_transformer.saving import export
 from keras_transformer.saving.model_state import get_weights, rebuild, set_weights, weights_hash

@@ -90,7 +90,8 @@ def run(
         say(f"Warning: {report.warnings[-1]}")
 
     def translated(source: Path, document: Document) -> Iterator[Pieces]:
-        say(printable(f"Translating {source}, {len(document.segments):,} segments..."))
+        count = len(document.segments)
+        say(printable(f"Translating {source}, {count:,} segment{'s' * (count != 1)}..."))
         declared = document.target_lang
         is_other = all(languages) and not any(closeness(each, declared) for each in languages)
         if declared and is_other:

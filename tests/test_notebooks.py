@@ -12,7 +12,7 @@ from keras_transformer.pretrained.repository import Repository
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 # CI has time for a few, with less training. `make test-slow` runs all of them in full.
-IN_CI = [path for path in NOTEBOOKS if path.name[:2] in ("00", "01", "03", "07")]
+IN_CI = [path for path in NOTEBOOKS if path.name[:2] in ("00", "01")]
 REDUCED = {
     "EPOCHS": "1",
     "STEPS": "1",

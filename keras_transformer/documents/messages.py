@@ -5,11 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from keras_transformer.corpus.formats.json_strings import (
+    String,
+    find_messages,
+    read_strings,
+    speller,
+)
 from keras_transformer.documents import icu
 from keras_transformer.documents.branches import sentences, with_categories, with_whole_sentences
 from keras_transformer.documents.directives import BRACES, Syntax
 from keras_transformer.documents.editing import edited, full_width, tags_of, text_of
-from keras_transformer.documents.json_strings import String, read_strings, speller
 from keras_transformer.documents.plurals import as_language
 from keras_transformer.documents.segments import Document, Pieces, Segment, Tag, joined
 from keras_transformer.errors import InputError
@@ -22,7 +27,6 @@ _USUAL = Syntax(rf"[$%]?{BRACES}|[{{}}|]|{_NESTED}|{_LINKED}", reserved=r"[{}|]|
 _CHROME = Syntax(rf"\$[\w@]+\$|\$\d|{BRACES}", doubled="$")
 # These are syntax in some libraries, and may be text only in a message that has them already.
 _RISKY = re.compile(r"@|<(?=[/A-Za-z])")
-_NOTES = {"description", "placeholders", "context", "meaning", "example", "comment", "hash", "file"}
 
 _Translate = Callable[[Pieces], Pieces]
 
@@ -38,10 +42,8 @@ def read_messages(text: str, name: str, target_lang: str | None) -> Document:
     strings = list(read_strings(text, name))
     locale = next((string for string in strings if string.path == ("@@locale",)), None)
     is_arb = name.lower().endswith(".arb") or locale is not None
-    strings = [string for string in strings if not _is_metadata(string)]
-    records = _records(strings)
-    strings = [string for string in records or strings if string.text]
-    is_chrome = any(string.path[-1] == "message" for string in records)
+    strings, is_chrome = find_messages(strings)
+    strings = [string for string in strings if string.text]
     is_icu = any(icu.TYPED_ARGUMENT.search(string.text) for string in strings)
 
     def read(string: String) -> _Message:
@@ -72,20 +74,6 @@ def read_messages(text: str, name: str, target_lang: str | None) -> Document:
 
     segments = [Segment(part, each.string.place) for each in messages for part in each.parts]
     return Document(segments, write, source_lang=as_language(locale.text) if locale else None)
-
-
-def _is_metadata(string: String) -> bool:
-    """ARB has "@title" beside "title". A key such as "@me" further in is a message like any."""
-    first = str(string.path[0]) if string.path else ""
-    return first.startswith("@") or first == "$schema"
-
-
-def _records(strings: list[String]) -> list[String]:
-    """The messages of a file in which each is an object, with notes for translators beside it."""
-    found = [s for s in strings if s.path[1:] in (("message",), ("defaultMessage",))]
-    keys = {string.path[:1] for string in found}
-    notes = set(strings) - set(found)
-    return found if all(s.path[:1] in keys and _NOTES & {*s.path[1:2]} for s in notes) else []
 
 
 def _icu_message(string: String, message: Pieces, quoting: bool, lang: str | None) -> _Message:

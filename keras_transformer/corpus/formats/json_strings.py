@@ -1,18 +1,18 @@
-"""The strings of a JSON file, each with its place in the text, and how the file spells them."""
+"""The strings of a JSON file: where each is, which are messages, and how the file spells them."""
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from keras_transformer.documents.editing import LINE_END
 from keras_transformer.errors import InputError
 
 MAX_DEPTH = 100
 
 _TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[\[\]{},]')
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|.)")
+_NOTES = {"description", "placeholders", "context", "meaning", "example", "comment", "hash", "file"}
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,27 @@ def read_strings(text: str, name: str) -> Iterator[String]:
             )
 
 
+def find_messages(strings: Iterable[String]) -> tuple[list[String], bool]:
+    """A file's messages, without metadata and notes, and whether they are a Chrome extension's."""
+    strings = [string for string in strings if not _is_metadata(string)]
+    records = _records(strings)
+    return records or strings, any(string.path[-1] == "message" for string in records)
+
+
+def _is_metadata(string: String) -> bool:
+    """ARB has "@title" beside "title". A key such as "@me" further in is a message like any."""
+    first = str(string.path[0]) if string.path else ""
+    return first.startswith("@") or first == "$schema"
+
+
+def _records(strings: list[String]) -> list[String]:
+    """The messages of a file in which each is an object, with notes for translators beside it."""
+    found = [s for s in strings if s.path[1:] in (("message",), ("defaultMessage",))]
+    keys = {string.path[:1] for string in found}
+    notes = set(strings) - set(found)
+    return found if all(s.path[:1] in keys and _NOTES & {*s.path[1:2]} for s in notes) else []
+
+
 def speller(text: str) -> Callable[[str], str]:
     """Writes a string as this file does: "/" or "\\/", and "é", "\\u00e9" or "\\u00E9"."""
     escapes = {json.loads(f'"{escape}"'): escape for escape in sorted(set(_ESCAPE.findall(text)))}
@@ -80,5 +101,5 @@ def speller(text: str) -> Callable[[str], str]:
 
 
 def _place(name: str, text: str, position: int) -> str:
-    lines = LINE_END.split(text[:position])
+    lines = re.split(r"\r\n?|\n", text[:position])
     return f"{name}, line {len(lines)}, column {len(lines[-1]) + 1}"

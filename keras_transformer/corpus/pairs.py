@@ -5,7 +5,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, overload
+from typing import Any, NamedTuple, overload
 
 from keras_transformer.corpus.chinese import to_simplified
 from keras_transformer.corpus.languages import runs_backwards
@@ -14,6 +14,15 @@ from keras_transformer.errors import InputError
 Pair = tuple[str, str]  # (source, target). A plain tuple, since there may be millions.
 
 TASKS = ("translate", "summarize", "answer")
+
+
+class MemoryEntry(NamedTuple):
+    """A translation exactly as its file has it, with its key."""
+
+    source: str
+    target: str
+    context: str = ""
+    comments: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,7 @@ class Corpus(Sequence[Pair]):
     passed_over: Sequence[str] = ()  # How many files gave no pairs, for each reason.
     skipped: Sequence[str] = ()  # The error of each bad file.
     unlabelled: Sequence[str] = ()  # Files that name no language, among files that do.
+    entries: Sequence[MemoryEntry] = ()  # Of message files, for a translation memory.
 
     def filled(self, entries: Iterable[tuple[int, str, str]]) -> "Corpus":
         """This corpus holding the given (place, source, target) entries, less the blank ones."""
@@ -94,6 +104,7 @@ class Corpus(Sequence[Pair]):
             self,
             pairs=[(target, source) for source, target in self.pairs],
             one_sided=[(target, source) for source, target in self.one_sided],
+            entries=[x._replace(source=x.target, target=x.source) for x in self.entries],
             source_lang=self.target_lang,
             target_lang=self.source_lang,
             layout=self.layout and f"{self.layout}, reversed",

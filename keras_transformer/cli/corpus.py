@@ -19,7 +19,8 @@ CorpusFiles = Annotated[
         metavar="CORPUS...",
         show_default=False,
         help="Any number of TSV, CSV, xlsx, JSON, TMX, XLIFF or PO files, couples of line-aligned "
-        f"files, folders, zips, pipes (- is standard input) and data sets: {', '.join(DATASETS)}.",
+        "files or of message files, folders, zips, pipes (- is standard input) and data sets: "
+        f"{', '.join(DATASETS)}.",
     ),
 ]
 Task = Annotated[

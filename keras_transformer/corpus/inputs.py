@@ -43,6 +43,7 @@ class Input:
     files: Sequence[File] = ()  # One with both sides, or aligned ones with a language each.
     dataset: str | None = None
     named: bool = True  # False if it was only found in a folder or a zip.
+    message_languages: Sequence[str | None] = ()  # Of each file, if they are paired by key.
 
     def __str__(self) -> str:
         return self.dataset or " and ".join(map(str, self.files))

@@ -8,6 +8,7 @@ from keras_transformer.corpus.files import MAX_UNPACKED_MB
 from keras_transformer.corpus.inputs import FileName, Inputs, find_inputs
 from keras_transformer.corpus.languages import Languages
 from keras_transformer.corpus.lines import check_encoding
+from keras_transformer.corpus.message_sets import with_message_sets
 from keras_transformer.corpus.pairs import Corpus, check_task
 from keras_transformer.corpus.report import printable
 from keras_transformer.corpus.several import read_several
@@ -60,6 +61,8 @@ def read_inputs(
     weights: Mapping[FileName, float] | None = None,
     skip_bad_files: bool = False,
 ) -> Corpus:
+    if task == "translate":
+        inputs = with_message_sets(inputs, asked)
     if inputs.is_one and not weights:
         return read_single(inputs.corpora[0], asked, task, split)
     each = weights_of(inputs.corpora, weights or {})

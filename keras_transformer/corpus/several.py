@@ -9,8 +9,9 @@ from dataclasses import replace
 
 from keras_transformer.corpus.errors import NotACorpus, OtherLanguages
 from keras_transformer.corpus.formats.jsonl import starts_like_corpus
+from keras_transformer.corpus.formats.messages import SUFFIXES
 from keras_transformer.corpus.inputs import Input, Inputs
-from keras_transformer.corpus.languages import Languages, closeness, language_tag
+from keras_transformer.corpus.languages import Languages, closeness, language_tag, written_language
 from keras_transformer.corpus.locales import (
     chosen_locales,
     gettext_locale,
@@ -20,7 +21,7 @@ from keras_transformer.corpus.locales import (
     locale_in_path,
     usual_direction,
 )
-from keras_transformer.corpus.pairs import Corpus, Pair, Part
+from keras_transformer.corpus.pairs import Corpus, MemoryEntry, Pair, Part
 from keras_transformer.corpus.single import directed, read_for_task, read_translations
 from keras_transformer.errors import InputError
 
@@ -70,6 +71,7 @@ def read_several(
                 errors.append(error)
         else:
             found.append((corpus, weight))
+            passed[_LANGUAGES] += len(given.message_languages[2:])
     has_pairs = any(corpus for corpus, _ in found)
     if errors and not (skip_bad_files and has_pairs):
         others = f" {len(errors) - 1:,} more cannot be read." if len(errors) > 1 else ""
@@ -80,7 +82,8 @@ def read_several(
         reasons = ", ".join(_counted(passed)) or "none"
         raise InputError(
             f"{name}: no file has pairs to read. Files passed over: {reasons}.{example} "
-            "Give TMX, XLIFF, PO, tables, JSON, or aligned files like train.en and train.de."
+            "Give TMX, XLIFF, PO, tables, JSON, aligned files like train.en and train.de, "
+            "or message files like en.json and de.json."
         )
     languages = asked
     if task == "translate":
@@ -110,6 +113,10 @@ def _read(given: Input, asked: Languages, task: str, split: str, in_path: Langua
     corpus = read_translations(given, asked, split)
     if not given.named and not (corpus.headed and _has_words(corpus)):
         raise NotACorpus(f"{given} holds other data.")
+    if given.message_languages:
+        if not given.named and len(set(map(written_language, map(str, languages_of(corpus))))) < 2:
+            raise OtherLanguages(f"{corpus.name} are in one language.")
+        return corpus
     if not (file or given.named):  # Aligned files are found by the alphabet, which says nothing.
         corpus = corpus.turned_to("en", None)
     if corpus.layout and corpus.names_language:
@@ -132,7 +139,8 @@ def _read(given: Input, asked: Languages, task: str, split: str, in_path: Langua
 def _is_settings(given: Input, task: str) -> bool:
     """JSON that does not parse may be a tsconfig.json, with its comments."""
     with suppress(InputError):
-        return given.files[0].suffix == ".json" and not starts_like_corpus(given.files[0], task)
+        if given.files[0].suffix in SUFFIXES and not given.message_languages:
+            return not starts_like_corpus(given.files[0], task)
     return False
 
 
@@ -176,6 +184,9 @@ def _joined(whole: Corpus, found: Sequence[tuple[Corpus, float]]) -> Corpus:
     references: list[Sequence[str]] = []
     for corpus in corpora if any(corpus.references for corpus in corpora) else ():
         references += corpus.references or [(target,) for _, target in corpus]
+    entries: list[MemoryEntry] = []
+    for corpus in corpora if any(corpus.entries for corpus in corpora) else ():
+        entries += corpus.entries or [MemoryEntry(*pair) for pair in corpus]
     formats = Counter(corpus.format.partition(",")[0] for corpus in corpora)
     return replace(
         whole,
@@ -187,6 +198,7 @@ def _joined(whole: Corpus, found: Sequence[tuple[Corpus, float]]) -> Corpus:
         pairs=pairs,
         places=places,
         references=references or (),
+        entries=entries or (),
         parts=parts,
     )
 

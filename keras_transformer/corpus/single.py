@@ -18,6 +18,7 @@ from keras_transformer.corpus.languages import (
     closeness,
     runs_backwards,
 )
+from keras_transformer.corpus.message_sets import read_message_set
 from keras_transformer.corpus.pairs import Corpus
 from keras_transformer.errors import InputError
 
@@ -38,13 +39,16 @@ def read_single(given: Input, asked: Languages, task: str, split: str) -> Corpus
         )
     if corpus.layout:  # A table's reader has followed the flags: they may be headings or numbers.
         return corpus
-    return labelled(corpus, asked) if len(given.files) > 1 else directed(corpus, asked)
+    is_aligned = len(given.files) > 1 and not given.message_languages
+    return labelled(corpus, asked) if is_aligned else directed(corpus, asked)
 
 
 def read_translations(given: Input, asked: Languages, split: str) -> Corpus:
     """As the corpus has them, but for the choice among several columns or languages."""
     if given.dataset:
         return read_dataset(given.dataset, split)
+    if given.message_languages:
+        return read_message_set(given, asked)
     if len(given.files) > 1:
         return read_aligned(*_two_of(given.files, asked))
     try:

@@ -34,7 +34,9 @@ def weights_of(corpora: Sequence[Input], weights: Mapping[FileName, float]) -> l
     unused, found = dict(names), []
     for corpus in corpora:
         paths = [_key(file.full_path) for file in corpus.files] if weights else []
-        places = [*paths, *paths[0].parents] if paths else [_key(str(corpus.dataset))]
+        folders = [folder for path in paths for folder in path.parents]
+        folders.sort(key=lambda folder: -len(folder.parts))
+        places = [*paths, *folders] if paths else [_key(str(corpus.dataset))]
         matches = [place for place in places if place in names]
         found.append(weights[names[matches[0]]] if matches else 1)
         for place in matches:

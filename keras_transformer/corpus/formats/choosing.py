@@ -19,7 +19,7 @@ Reader = Callable[[File, Languages], Corpus]
 READERS: dict[str, Reader] = {
     **dict.fromkeys([".tsv", ".tab", ".csv"], read_delimited),
     **dict.fromkeys([".xlsx", ".xlsm"], read_xlsx),
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], read_jsonl),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json", ".arb"], read_jsonl),
     **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mxliff", ".mqxliff"], read_xliff),
     **dict.fromkeys([".po", ".pot"], read_po),
     ".tmx": read_tmx,

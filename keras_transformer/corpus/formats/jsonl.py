@@ -19,7 +19,10 @@ from keras_transformer.errors import InputError
 
 SURROGATE = re.compile("[\ud800-\udfff]")
 
-_SHAPE = 'Give each pair as {"en": "Hello", "de": "Hallo"}, on its own line or in an array.'
+_SHAPE = (
+    'Give each pair as {"en": "Hello", "de": "Hallo"}, on its own line or in an array. '
+    "If it has one language's messages, give the other language's file too."
+)
 
 
 def read_jsonl(file: File, asked: Languages) -> Corpus:

@@ -113,7 +113,8 @@ def serve(
             translator.for_task("translate")
         served = [Served(first, versions, aids_for(translator, glossary, memory, skip_bad_files))]
         served += [Served(each, watched(each, places[each], engine=engine)) for each in others]
-        access = Access(keys, RateLimit(rate_limit) if rate_limit else None, origins)
+        rate = RateLimit(rate_limit) if rate_limit else None
+        access = Access(keys, rate, origins, host, is_loopback(listener))
         run(make_server(served, access, listener, for_grpc), listener)
 
 

@@ -21,6 +21,7 @@ from keras_transformer.serving.page import add_page
 from keras_transformer.serving.predict import add_predict_routes
 from keras_transformer.serving.reading import add_reading_routes
 from keras_transformer.serving.service import Service
+from keras_transformer.serving.sites import OwnSiteOnly
 from keras_transformer.serving.translate import add_translate_route
 
 
@@ -38,6 +39,8 @@ def create_app(service: Service, lifespan: Callable[[FastAPI], Any]) -> FastAPI:
         dependencies=[Depends(HTTPBearer(auto_error=False))] if access.keys else [],
     )
     app.add_exception_handler(HTTPException, error_response)
+    if not access.keys:
+        app.add_middleware(OwnSiteOnly, access.origins, access.host, access.on_loopback)
     app.add_middleware(Answered)
     if access.origins:
         app.add_middleware(
@@ -75,7 +78,7 @@ def create_app(service: Service, lifespan: Callable[[FastAPI], Any]) -> FastAPI:
     async def prometheus_metrics(request: Request) -> Response:
         """Requests, batches, the queue and the process, in Prometheus's text format."""
         if access.keys:  # With none, watching a server uses up no rate.
-            access.admit_request(request)
+            await access.admit_request(request)
         return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     return app

@@ -5,7 +5,7 @@ import codecs
 import gzip
 import io
 import zlib
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 import pydantic_core
@@ -22,7 +22,10 @@ _AROUND_A_FILE = 2**16  # Bytes, for the rest of its form.
 
 async def read_object(request: Request, example: str) -> dict[str, Any]:
     """The body as a JSON object, whatever its Content-Type says, so that `curl -d` works."""
-    return as_object(await read_body(request), example)
+    body = await read_body(request)
+    if is_packed(request):
+        body = await asyncio.to_thread(unpacked, body)
+    return as_object(body, example)
 
 
 def as_object(body: bytes, example: str) -> dict[str, Any]:
@@ -43,52 +46,64 @@ def as_object(body: bytes, example: str) -> dict[str, Any]:
     return value
 
 
-async def read_body(request: Request, is_upload: bool = False) -> bytes:
-    most = limits.UPLOAD_BYTES + _AROUND_A_FILE if is_upload else limits.BODY_BYTES
+async def read_body(
+    request: Request, is_upload: bool = False, watch: Callable[[bytearray], None] | None = None
+) -> bytes:
+    """As it was sent, so perhaps packed. `watch` sees it each time that it grows."""
     seconds = limits.UPLOAD_SECONDS if is_upload else limits.BODY_SECONDS
-
-    def check(size: int) -> None:
-        if size > most and is_upload:
-            raise too_large_a_file(limits.UPLOAD_BYTES)
-        if size > most:
-            raise Refusal(
-                413,
-                f"The body is over the limit of {most:,} bytes. Send the text in several requests.",
-            )
-
-    encoding = request.headers.get("content-encoding", "").strip().lower()
-    if encoding not in ("", "identity", *_GZIP):
+    if _encoding(request) not in ("", "identity", *_GZIP):
         raise Refusal(415, "The body's Content-Encoding is not known. Send it plain, or as gzip.")
-    check(int(request.headers.get("content-length", 0)))
+    _check_size(int(request.headers.get("content-length", 0)), is_upload)
     body = bytearray()
     try:
         async with asyncio.timeout(seconds):
             async for chunk in request.stream():
                 body += chunk
-                check(len(body))  # A chunked body declares no length.
+                _check_size(len(body), is_upload)  # A chunked body declares no length.
+                if watch:
+                    watch(body)
     except TimeoutError:
         raise Refusal(
             408, f"The body did not arrive within {seconds} seconds. Send it again."
         ) from None
-    if encoding not in _GZIP:
-        return bytes(body)
-    unpacked = await asyncio.to_thread(_unpacked, body, most + 1)
-    check(len(unpacked))
-    return unpacked
+    return bytes(body)
+
+
+def is_packed(request: Request) -> bool:
+    return _encoding(request) in _GZIP
+
+
+def unpacked(body: bytes, is_upload: bool = False) -> bytes:
+    try:
+        with gzip.open(io.BytesIO(body)) as stream:
+            body = stream.read(_most_bytes(is_upload) + 1)
+    except (OSError, EOFError, zlib.error):
+        raise Refusal(
+            400, "The body is not whole gzip, as its Content-Encoding says. Pack it again."
+        ) from None
+    _check_size(len(body), is_upload)
+    return body
 
 
 def too_large_a_file(most: int) -> Refusal:
     return Refusal(413, f"The file is over the limit of {most / 10**6:g} MB. Send it in parts.")
 
 
-def _unpacked(body: bytearray, most: int) -> bytes:
-    try:
-        with gzip.open(io.BytesIO(body)) as stream:
-            return stream.read(most)
-    except (OSError, EOFError, zlib.error):
+def _encoding(request: Request) -> str:
+    return request.headers.get("content-encoding", "").strip().lower()
+
+
+def _most_bytes(is_upload: bool) -> int:
+    return limits.UPLOAD_BYTES + _AROUND_A_FILE if is_upload else limits.BODY_BYTES
+
+
+def _check_size(size: int, is_upload: bool) -> None:
+    if size > (most := _most_bytes(is_upload)):
+        if is_upload:
+            raise too_large_a_file(limits.UPLOAD_BYTES)
         raise Refusal(
-            400, "The body is not whole gzip, as its Content-Encoding says. Pack it again."
-        ) from None
+            413, f"The body is over the limit of {most:,} bytes. Send the text in several requests."
+        )
 
 
 async def while_connected(request: Request, work: Coroutine[Any, Any, T]) -> T:

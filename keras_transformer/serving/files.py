@@ -51,16 +51,20 @@ def add_file_routes(app: FastAPI, service: Service) -> None:
     downloads, places = Downloads(), asyncio.Semaphore(limits.OPEN_UPLOADS)
     about = described(FileQuestion, FileAnswer, "multipart/form-data")
 
+    def check_room() -> None:
+        if places.locked():
+            raise limits.busy("Too many files are being translated.")
+
     @app.post("/translate_file", tags=["LibreTranslate"], **about)
     async def translate_file(request: Request) -> Response:
         """Translate a file, so that only its text changes."""
-        if places.locked():
-            raise limits.busy("Too many files are being translated.")
+        check_room()
+        fields = (await read_fields(service, request, _EXAMPLE, is_upload=True)).all
+        await service.access.admit_libre(request, fields.get("api_key"))
+        if not isinstance(fields.get("file"), Upload):
+            raise Refusal(400, f'The form has no "file". Send one, as with: {_EXAMPLE}')
+        check_room()  # A place is taken only now, by a caller who is let in.
         async with places:
-            fields = (await read_fields(request, _EXAMPLE, is_upload=True)).all
-            service.access.admit_libre(request, fields.get("api_key"))
-            if not isinstance(fields.get("file"), Upload):
-                raise Refusal(400, f'The form has no "file". Send one, as with: {_EXAMPLE}')
             return await answered(request, answer(request, validated(FileQuestion, fields)))
 
     async def answer(request: Request, asked: FileQuestion) -> bytes:

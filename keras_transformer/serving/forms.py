@@ -12,12 +12,16 @@ from python_multipart.multipart import parse_options_header
 from starlette.requests import Request
 
 from keras_transformer.serving import limits
-from keras_transformer.serving.exchange import as_object, read_body
+from keras_transformer.serving.exchange import as_object, is_packed, read_body, unpacked
 from keras_transformer.serving.limits import Refusal
+from keras_transformer.serving.service import Service
 
 _FORM = re.compile(rb"[\w.%\[\]-]+=")  # `curl -d` calls JSON a form too, so the body decides.
 _SHORT_FORM = 2**14  # Bytes. Less than this is quicker to read than to pass to a thread.
 _CHUNK = 2**16
+# A key that comes before the file. It only gives priority: the whole form is checked later.
+_EARLY_KEY = re.compile(rb'name="?api_key"?\r\n(?:[^\r\n]+\r\n){0,3}\r\n([!-~]+)\r\n')
+_EARLY = 2**12  # Bytes.
 
 logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # It would quote a bad form.
 
@@ -38,23 +42,39 @@ class Fields(NamedTuple):
         return self.address | self.body
 
 
-async def read_fields(request: Request, example: str, is_upload: bool = False) -> Fields:
-    """Of a field that is repeated, the first counts."""
-    body = await read_body(request, is_upload)
+async def read_fields(
+    service: Service, request: Request, example: str, is_upload: bool = False
+) -> Fields:
+    """Of a field that is repeated, the first counts. The caller is not yet known to have a key."""
+    access, arrivals = service.access, service.arrivals
     address = _urlencoded(request.scope["query_string"])
     kind, options = parse_options_header(request.headers.get("content-type"))
-    if kind.lower() == b"multipart/form-data":
-        found = await asyncio.to_thread(_multipart, body, options.get(b"boundary"))
-    elif is_upload:
-        raise Refusal(400, f"Send the file in a multipart form, as with: {example}")
-    elif address and not body:
-        found = {}
-    elif _FORM.match(body) and kind.lower() != b"application/json":
-        is_short = len(body) < _SHORT_FORM
-        found = _urlencoded(body) if is_short else await asyncio.to_thread(_urlencoded, body)
-    else:
-        return Fields(address, as_object(body, example), is_json=True)
-    return Fields(address, found, is_json=False)
+
+    def parsed(body: bytes) -> Fields:
+        body = unpacked(body, is_upload) if is_packed(request) else body
+        if kind.lower() == b"multipart/form-data":
+            found = _multipart(body, options.get(b"boundary"))
+        elif is_upload:
+            raise Refusal(400, f"Send the file in a multipart form, as with: {example}")
+        elif address and not body:
+            found = {}
+        elif _FORM.match(body) and kind.lower() != b"application/json":
+            found = _urlencoded(body)
+        else:
+            return Fields(address, as_object(body, example), is_json=True)
+        return Fields(address, found, is_json=False)
+
+    def watch(body: bytearray) -> None:
+        if not arrival.is_trusted and (key := _EARLY_KEY.search(body, 0, _EARLY)):
+            arrival.is_trusted = access.trusts(request, key[1].decode())
+        arrivals.grow(arrival, len(body))
+
+    async with arrivals.place(access.trusts(request, address.get("api_key"))) as arrival:
+        body = await read_body(request, is_upload, watch)
+        if len(body) < _SHORT_FORM and not is_packed(request):
+            return parsed(body)
+        async with arrivals.turn(arrival):
+            return await asyncio.to_thread(parsed, body)
 
 
 def _urlencoded(data: bytes) -> dict[str, Any]:

@@ -64,7 +64,7 @@ def _handler(service: Service, name: str, method: Method) -> Any:
             authorization = dict(context.invocation_metadata()).get("authorization", "")
             # A peer is like "ipv4:127.0.0.1:5000", or "ipv6:%5B::1%5D:5000".
             host = context.peer().partition(":")[2].rpartition(":")[0]
-            service.access.admit(authorization, host.removeprefix("%5B").removesuffix("%5D"))
+            await service.access.admit(authorization, host.removeprefix("%5B").removesuffix("%5D"))
             try:
                 request = request_class.FromString(data)
             except DecodeError:

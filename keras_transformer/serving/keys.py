@@ -1,14 +1,20 @@
 """The file of API keys, followed as it changes. No key, nor a part of one, is ever shown."""
 
+import asyncio
 import codecs
 import hashlib
 import hmac
 import logging
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from time import monotonic
 
 from keras_transformer.errors import InputError
 
+SAVE_SECONDS = 2.0  # For an editor to put the file back.
+
+_POLL_SECONDS = 0.05
 _MOST_BYTES = 2**20
 _COMMENT = re.compile(r"(^|\s)#.*")
 _KEY = re.compile(r"[!-~]+")  # What a header can carry.
@@ -23,6 +29,8 @@ class Keys:
         self._digests, problems = self._read()
         if problems:
             raise InputError(problems[0])
+        self._is_readable = True
+        self._awaited: dict[bytes, float] = {}  # Keys that have gone, and until when to wait.
 
     def holder(self, key: str) -> bytes | None:
         """What stands for a key that is in the file. The time taken says nothing about any."""
@@ -31,19 +39,36 @@ class Keys:
         matches = sum(hmac.compare_digest(digest, each) for each in self._digests)
         return digest if matches else None
 
+    async def settled_holder(self, keys: Sequence[str]) -> bytes | None:
+        """The same for the first good key of these, once a save that may be under way has ended.
+
+        While an editor saves, the file may be missing, empty or cut short. So a key that has only
+        just gone is neither let in nor refused: its request waits to see if it comes back.
+        """
+        while not (holder := next(filter(None, map(self.holder, keys)), None)):
+            if all(self._awaited.get(_digest(key), 0) <= monotonic() for key in keys):
+                break
+            await asyncio.sleep(_POLL_SECONDS)
+        return holder
+
     def _refresh(self) -> None:
-        if (stamp := self._stamp_now()) == self._stamp:
+        # What made the file unreadable may pass without a change to it.
+        if (stamp := self._stamp_now()) == self._stamp and self._is_readable:
             return
-        self._stamp = stamp
+        self._stamp, before = stamp, self._digests
         try:
             # A slip on one line must not keep a key alive that was taken off another.
             self._digests, problems = self._read()
         except InputError as error:
-            log.warning("%s Until then, the keys that it had stay good.", error)
-            return
-        log.info("Read the key file again. Keys: %d.", len(self._digests))
-        for problem in problems[:5]:
-            log.warning("%s", problem)
+            if self._is_readable:
+                log.warning("%s Until then, nobody can get in.", error)
+            self._digests, self._is_readable = set(), False
+        else:
+            self._is_readable = True
+            log.info("Read the key file again. Keys: %d.", len(self._digests))
+            for problem in problems[:5]:
+                log.warning("%s", problem)
+        self._awaited |= dict.fromkeys(before - self._digests, monotonic() + SAVE_SECONDS)
 
     def _stamp_now(self) -> tuple[int, ...] | None:
         try:

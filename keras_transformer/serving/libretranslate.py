@@ -70,7 +70,7 @@ def is_libre(fields: Fields) -> bool:
 
 
 async def answer_libre(service: Service, request: Request, fields: dict[str, Any]) -> Response:
-    service.access.admit_libre(request, fields.get("api_key"))
+    await service.access.admit_libre(request, fields.get("api_key"))
     if "text" in fields and "q" not in fields:
         raise Refusal(400, 'A form takes "q". Send "text" as JSON, like {"text": "A dog runs."}')
     return await answered(request, _answer(service, _validated(LibreQuestion, fields)))
@@ -87,8 +87,8 @@ def add_libre_routes(app: FastAPI, service: Service) -> None:
     @app.post("/detect", tags=["LibreTranslate"], **described(Texts, RootModel[list[Detected]]))
     async def detect(request: Request) -> Response:
         """Which of the served languages a text is in, the likeliest first."""
-        fields = (await read_fields(request, example_of(Texts))).all
-        service.access.admit_libre(request, fields.get("api_key"))
+        fields = (await read_fields(service, request, example_of(Texts))).all
+        await service.access.admit_libre(request, fields.get("api_key"))
         text = " ".join(_validated(Texts, fields).texts)
         return json_response([each._asdict() for each in guesses(service.models, text)])
 

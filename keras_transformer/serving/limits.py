@@ -2,6 +2,7 @@
 
 BODY_BYTES = 2**20  # Unpacked, if it came as gzip.
 BODY_SECONDS = 30  # For a body to arrive.
+ARRIVING_BYTES = 340 * 10**6  # Of all bodies that are not yet parsed: room for 16 uploads.
 FIELDS = 2048  # In a form.
 SENTENCES = 1024  # In one request.
 WINDOWS = 128  # Of a text to summarise, or to answer from: some 35,000 words, for T5.

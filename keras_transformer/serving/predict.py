@@ -45,8 +45,8 @@ def check_signature(name: Any) -> None:
 
 
 def add_predict_routes(app: FastAPI, service: Service) -> None:
-    def wanted(request: Request) -> Version:
-        service.access.admit_request(request)
+    async def wanted(request: Request) -> Version:
+        await service.access.admit_request(request)
         name, number = request.path_params["name"], request.path_params.get("number")
         if number is not None and not (number.isascii() and number.isdecimal()):
             raise Refusal(400, "A version is a number, such as 1.")
@@ -54,11 +54,11 @@ def add_predict_routes(app: FastAPI, service: Service) -> None:
 
     async def status(request: Request) -> Response:
         state = {"state": "AVAILABLE", "status": {"error_code": "OK", "error_message": ""}}
-        number = str(wanted(request).number)
+        number = str((await wanted(request)).number)
         return json_response({"model_version_status": [{"version": number, **state}]})
 
     async def metadata(request: Request) -> Response:
-        version = wanted(request)
+        version = await wanted(request)
         spec = {
             "name": request.path_params["name"],
             "signature_name": "",
@@ -68,7 +68,7 @@ def add_predict_routes(app: FastAPI, service: Service) -> None:
         return json_response({"model_spec": spec, "metadata": signatures})
 
     async def predict(request: Request) -> Response:
-        version = wanted(request)
+        version = await wanted(request)
         body = await read_object(request, _EXAMPLE)
         found = await while_connected(request, predictions(service, version, _sentences(body)))
         rows = [dict(zip(OUTPUTS, best, strict=True)) for best in found]

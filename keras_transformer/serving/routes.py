@@ -84,6 +84,6 @@ def add_route(
 
     @app.post(f"/{name}", name=name, description=respond.__doc__, **described(body, response))
     async def route(request: Request) -> Response:
-        access.admit_request(request)
+        await access.admit_request(request)
         asked = validated(body, await read_object(request, example_of(body)))
         return await answered(request, respond(asked))

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 
 from keras_transformer.serving.access import Access
+from keras_transformer.serving.arrivals import Arrivals
 from keras_transformer.serving.metrics import Metrics
 from keras_transformer.serving.models import Models, Served
 from keras_transformer.serving.request_queue import RequestQueue
@@ -13,6 +14,7 @@ class Service:
     def __init__(self, models: Models, access: Access) -> None:
         self.models = models
         self.access = access
+        self.arrivals = Arrivals()
         self.metrics = metrics = Metrics()
         self.queue = RequestQueue(metrics)  # One for all the models, as they share the cores.
         metrics.version.set_function(lambda: models.default.versions.current.number)

@@ -76,10 +76,10 @@ def add_translate_route(app: FastAPI, service: Service) -> None:
 
         With `q`, `source` and `target` in place of `text`, this is LibreTranslate's route.
         """
-        fields = await read_fields(request, example_of(Question))
+        fields = await read_fields(service, request, example_of(Question))
         if is_libre(fields):
             return await answer_libre(service, request, fields.all)
-        service.access.admit_request(request)
+        await service.access.admit_request(request)
         return await answered(request, _answer(service, validated(Question, fields.body)))
 
 

@@ -140,7 +140,7 @@ def test_a_folders_other_json_gives_no_pairs(save, write, tmp_path):
     assert read_corpus(tmp_path).pairs == [("Yes", "Ja")]
 
 
-def test_bad_message_files(save, write, tmp_path):
+def test_bad_message_files(save):
     en = save("en.json", {"a": "Open", "b": "Smile"})
     with pytest.raises(InputError, match="give the other language's file too"):
         read_corpus(en)
@@ -151,7 +151,10 @@ def test_bad_message_files(save, write, tmp_path):
     assert (len(corpus), corpus.damaged) == (1, ["key b: it has half of a character"])
     with pytest.raises(InputError, match="no language for --target-lang de"):
         read_corpus(en, zh, target_lang="de")
-    write("zh.json", '{\n"a": "打开",\n}')
-    for names in ([en, zh], [tmp_path]):
+
+
+@pytest.mark.parametrize("text", ['{\n"a": "打开",\n}', '// Chinese\n{"a": "打开"}', '{"a": "打'])
+def test_the_file_that_does_not_parse_is_the_one_named(save, write, tmp_path, text):
+    for names in ([save("en.json", {"a": "Open"}), write("zh.json", text)], [tmp_path]):
         with pytest.raises(InputError, match=r"zh\.json, line \d, column \d+: the JSON cannot"):
             read_corpus(*names)

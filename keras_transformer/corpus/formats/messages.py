@@ -19,7 +19,7 @@ from keras_transformer.errors import InputError
 
 SUFFIXES = (".json", ".arb")
 
-_OBJECT = re.compile(rb"[^\w{\[]*\{")
+_OBJECT = re.compile(rb"[^{\[]*\{")
 _CHOICE = re.compile(r"\{\s*+[\w.-]++\s*,\s*(plural|select|selectordinal)\s*,")
 
 

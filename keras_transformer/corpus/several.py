@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from keras_transformer.corpus.errors import NotACorpus, OtherLanguages
+from keras_transformer.corpus.formats.choosing import is_table
 from keras_transformer.corpus.formats.jsonl import starts_like_corpus
 from keras_transformer.corpus.formats.messages import SUFFIXES
 from keras_transformer.corpus.inputs import Input, Inputs
@@ -26,6 +27,10 @@ from keras_transformer.corpus.single import directed, read_for_task, read_transl
 from keras_transformer.errors import InputError
 
 _KINDS, _LANGUAGES, _EMPTY = "of other kinds", "in other languages", "with no finished pair"
+_NO_TRANSLATION = (
+    "this table seems to be no translation. If it is one, head its columns with their languages, "
+    "or name the file itself."
+)
 _SHOWN_NAMES = 3
 _KEY = re.compile(r"[a-z\d/-]+([._][a-z\d/-]+)+", re.IGNORECASE)
 
@@ -44,7 +49,7 @@ def read_several(
     passed, errors = Counter({_KINDS: inputs.other_kinds}), [*inputs.errors]
     found: list[tuple[Corpus, float]] = []
     are_turned = set()  # Of the catalogues that do not name their source language.
-    example, unlabelled = "", []
+    example, unlabelled, strays = "", [], []
     in_paths = languages_in_paths([given.files[0] for given in inputs.corpora if given.files])
     for given, weight in zip(inputs.corpora, weights, strict=True):
         if not weight:
@@ -67,6 +72,8 @@ def read_several(
         except InputError as error:
             if not given.named and (isinstance(error, NotACorpus) or _is_settings(given, task)):
                 passed[_KINDS] += len(given.files)
+                if task == "translate" and _is_filled_table(given):
+                    strays.append(f"{given}: {_NO_TRANSLATION}")
             else:
                 errors.append(error)
         else:
@@ -79,6 +86,7 @@ def read_several(
         raise InputError(f"{errors[0]}{others}{advice}")
     if not has_pairs:
         passed[_EMPTY] = len(found)
+        example += "".join(f" {stray}" for stray in strays[:1])
         reasons = ", ".join(_counted(passed)) or "none"
         raise InputError(
             f"{name}: no file has pairs to read. Files passed over: {reasons}.{example} "
@@ -98,7 +106,8 @@ def read_several(
         found, languages = _in_one_direction(name, found, asked)
         passed[_LANGUAGES] += count - len(found)
     whole = Corpus(name, "", None, *languages, task=task, passed_over=_counted(passed))
-    return replace(_joined(whole, found), skipped=list(map(str, errors)), unlabelled=unlabelled)
+    skipped = [*map(str, errors), *strays]
+    return replace(_joined(whole, found), skipped=skipped, unlabelled=unlabelled)
 
 
 def _read(given: Input, asked: Languages, task: str, split: str, in_path: Languages) -> Corpus:
@@ -134,6 +143,11 @@ def _read(given: Input, asked: Languages, task: str, split: str, in_path: Langua
     if file and is_in_one_language(corpus):
         raise OtherLanguages(f"{file} has {target} on both sides.")
     return corpus
+
+
+def _is_filled_table(given: Input) -> bool:
+    file, *others = given.files
+    return not others and is_table(file) and bool(file.read(4096).strip())
 
 
 def _is_settings(given: Input, task: str) -> bool:

@@ -72,6 +72,10 @@ def shows_both_sides(file: File) -> bool:
     return 2 * pairs > len(whole)
 
 
+def is_table(file: File) -> bool:
+    return choose_reader(file) in (read_delimited, read_xlsx)
+
+
 def is_exchange_format(file: File) -> bool:
     """Whether an .xml file is TMX or XLIFF."""
     return _reader_by_sign(file) in (read_tmx, read_xliff)

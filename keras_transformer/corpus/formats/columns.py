@@ -53,6 +53,16 @@ class Sides:
     def names_language(self) -> bool:
         return bool(self.source.heading.language or self.target.heading.language)
 
+    def are_headed(self, asked: Languages) -> bool:
+        """Whether both headings are known as sides or languages, or were asked for by name."""
+        flags = {flag.casefold() for flag in asked if flag}
+        return all(
+            column.heading.role in ("source", "target", "text")
+            or (column.heading.language and (column.heading.role != "other" or column.holds_words))
+            or column.name.casefold() in flags
+            for column in (self.source, self.target)
+        )
+
 
 def choose_columns(
     name: str, header: Sequence[str], sample: Sequence[Sequence[str]], asked: Languages

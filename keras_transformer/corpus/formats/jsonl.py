@@ -7,7 +7,7 @@ from itertools import chain, islice
 
 from keras_transformer.corpus.errors import NotACorpus
 from keras_transformer.corpus.files import File
-from keras_transformer.corpus.formats.columns import Column, Sides, choose_columns
+from keras_transformer.corpus.formats.columns import Column, choose_columns
 from keras_transformer.corpus.formats.fields import NAMES, find_fields
 from keras_transformer.corpus.formats.headings import Heading, read_heading
 from keras_transformer.corpus.formats.records import Record, read_records
@@ -38,7 +38,7 @@ def read_jsonl(file: File, asked: Languages) -> Corpus:
     if alone and 2 * sum(map(_is_heading, keys)) < len(keys) and not set(asked) & set(keys):
         raise other_data
     sides = choose_columns(str(file), keys, sample, asked)
-    headed = _is_headed(sides, asked)
+    headed = sides.are_headed(asked)
     has_words = sides.source.holds_words and sides.target.holds_words
     for_other_task = any(find_fields(keys, task) for task in NAMES)
     if not headed and (alone or (not by_line and (for_other_task or not has_words))):
@@ -95,17 +95,6 @@ def _as_table(records: list[Record]) -> tuple[list[str], list[list[str]]]:
 
 def _is_heading(key: str) -> bool:
     return read_heading(key) != Heading() or names_state(key)
-
-
-def _is_headed(sides: Sides, asked: Languages) -> bool:
-    """Whether both keys are known as sides or languages, or were asked for by name."""
-    flags = {flag.casefold() for flag in asked if flag}
-    return all(
-        column.heading.role in ("source", "target", "text")
-        or (column.heading.language and (column.heading.role != "other" or column.holds_words))
-        or column.name.casefold() in flags
-        for column in (sides.source, sides.target)
-    )
 
 
 def _is_draft(record: Record, read: tuple[str, str]) -> bool:

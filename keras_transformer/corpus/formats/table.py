@@ -8,6 +8,7 @@ from itertools import chain, islice
 from keras_transformer.corpus.errors import NotACorpus
 from keras_transformer.corpus.formats.columns import choose_columns
 from keras_transformer.corpus.formats.headings import Row, count_filled, find_header
+from keras_transformer.corpus.formats.other_data import is_other_data
 from keras_transformer.corpus.formats.states import is_unfinished, names_state
 from keras_transformer.corpus.languages import Languages
 from keras_transformer.corpus.pairs import Corpus
@@ -64,7 +65,9 @@ def read_table(empty: Corpus, rows: Iterable[Row], asked: Languages, hint: str =
 
     source_lang, target_lang = sides.languages
     described = replace(empty, source_lang=source_lang, target_lang=target_lang, layout=str(sides))
-    return replace(described, names_language=sides.names_language).filled(entries())
+    corpus = replace(described, names_language=sides.names_language).filled(entries())
+    headed = sides.are_headed(asked) or not is_other_data(sides, sample, corpus.pairs)
+    return replace(corpus, headed=headed)
 
 
 def _usual_width(header: Sequence[str], sample: Sequence[Sequence[str]]) -> int:

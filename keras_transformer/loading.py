@@ -3,6 +3,8 @@
 import hashlib
 import os
 import sys
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +65,41 @@ def load_for(
     place = locate(model)
     if _is_language_model(place):
         raise only_generates(str(model), task)
+    fingerprint = fingerprint_of(place, prefix, target_lang)
+    translator = _on_engine(task, model, place, prefix, target_lang, engine)
+    translator.loaded_from = fingerprint, translator.settings
+    return translator
+
+
+def fingerprint_of(
+    place: Path | str, prefix: str | None, target_lang: str | None
+) -> Callable[[], str]:
+    """Tells models apart without loading them, and is the same on any machine."""
+    if not is_published(place):
+        exports = Path(place, "export") if Path(place, "run.json").is_file() else Path(place)
+        place = [place, *versions(exports).values()][-1]
+
+    @cache
+    def fingerprint() -> str:
+        if isinstance(place, str):
+            return f"{Repository(place).need('config.json').parent.name} {prefix} {target_lang}"
+        hashes = []
+        for path in _files_of(place):
+            with path.open("rb") as file:
+                hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
+        return f"{hashes} {prefix} {target_lang}"
+
+    return fingerprint
+
+
+def _on_engine(
+    task: str | None,
+    model: str | os.PathLike,
+    place: Path | str,
+    prefix: str | None,
+    target_lang: str | None,
+    engine: str | None,
+) -> Any:
     export = ctranslate2_export(place)
     if engine == "tensorflow" or not (engine or export):
         return _for_tensorflow(task, place, prefix, target_lang)
@@ -125,6 +162,10 @@ def _state_of(place: Path | str) -> object:
     """What changes whenever a model does: the hub's commit, or its files' sizes and times."""
     if isinstance(place, str):
         return str(Repository(place).need("config.json"))
-    paths = place.iterdir() if is_published(place) else place.rglob("*")
-    found = ((path, path.stat()) for path in paths if path.is_file() and path.name[0] != ".")
+    found = ((path, path.stat()) for path in _files_of(place))
     return sorted((str(path.resolve()), about.st_size, about.st_mtime_ns) for path, about in found)
+
+
+def _files_of(folder: Path) -> list[Path]:
+    paths = folder.iterdir() if is_published(folder) else folder.rglob("*")
+    return sorted(path for path in paths if path.is_file() and path.name[0] != ".")

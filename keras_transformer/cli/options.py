@@ -9,12 +9,12 @@ import typer
 from keras_transformer import shipped
 from keras_transformer.corpus.datasets import DATASETS
 from keras_transformer.corpus.finding import STANDARD_INPUT
+from keras_transformer.corpus.languages import Languages
 from keras_transformer.errors import InputError
 from keras_transformer.loading import load_for
 
 if TYPE_CHECKING:
     from keras_transformer.translation.aids import Aids
-    from keras_transformer.translation.text_translator import TextTranslator
 
 MODEL_HELP = (
     "A name that `models` lists, a run folder, an export, or a checkpoint of T5, FLAN-T5, BART or "
@@ -92,11 +92,11 @@ def check_files(glossary: Path | None, memory: list[str] | None) -> None:
 
 
 def aids_for(
-    model: "TextTranslator", glossary: Path | None, memory: list[str] | None, skip_bad_files: bool
+    languages: Languages, glossary: Path | None, memory: list[str] | None, skip_bad_files: bool
 ) -> "Aids":
     from keras_transformer.translation.aids import read_aids
 
-    aids = read_aids(glossary, memory, model.settings.languages, skip_bad_files)
+    aids = read_aids(glossary, memory, languages, skip_bad_files)
     for notice in aids.notices:
         print(f"Warning: {notice}", file=sys.stderr)
     return aids

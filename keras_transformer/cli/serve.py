@@ -111,7 +111,13 @@ def serve(
         translator = versions.current.translator
         if glossary or memory:  # If it has several languages and none is chosen, this says so.
             translator.for_task("translate")
-        served = [Served(first, versions, aids_for(translator, glossary, memory, skip_bad_files))]
+        served = [
+            Served(
+                first,
+                versions,
+                aids_for(translator.settings.languages, glossary, memory, skip_bad_files),
+            )
+        ]
         served += [Served(each, watched(each, places[each], engine=engine)) for each in others]
         rate = RateLimit(rate_limit) if rate_limit else None
         access = Access(keys, rate, origins, host, is_loopback(listener))

@@ -4,7 +4,8 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,12 +28,16 @@ from keras_transformer.cli.options import (
     opened,
 )
 from keras_transformer.corpus.finding import STANDARD_INPUT
+from keras_transformer.corpus.languages import Languages
 from keras_transformer.corpus.report import printable
 from keras_transformer.errors import InputError
+from keras_transformer.loading import check_engine, fingerprint_of
 from keras_transformer.startup import one_batch_on_each_core
+from keras_transformer.translation.settings import check_beam
 
 if TYPE_CHECKING:
     from keras_transformer.translation.aids import Aids
+    from keras_transformer.translation.projects.report import FileReport
     from keras_transformer.translation.text_translator import TextTranslator
     from keras_transformer.translation.texts import Translated
 
@@ -53,6 +58,12 @@ def translate(
     out: Annotated[
         str | None, typer.Option("--out", metavar="OUT", help="Where --file's translation goes.")
     ] = None,
+    overwrite: Annotated[
+        bool,
+        typer.Option(
+            "--overwrite", help="Write OUT anew. Without this it is updated, and corrections stay."
+        ),
+    ] = False,
     model: ModelOrDefault = None,
     target_lang: Into = None,
     prefix: Prefix = None,
@@ -73,42 +84,48 @@ def translate(
     """Translate text or files. Each line of input gets one line of output."""
     location = chosen(model)
     check_files(glossary, memory)
-    origin = context.get_parameter_source("encoding")
-    file_encoding = encoding if origin and origin.name == "COMMANDLINE" else None
-    if file or out:
+
+    @cache
+    def translator() -> "TextTranslator":
+        if file or not (texts or sys.stdin.isatty()):
+            one_batch_on_each_core()
+        return opened(location, prefix, "translate", target_lang, engine)
+
+    def aids(languages: Languages) -> "Aids":
+        return aids_for(languages, glossary, memory, skip_bad_files)
+
+    if file or out or overwrite:
         if not (file and out) or texts or n_best:
             raise InputError("Give --file IN with --out OUT, and without TEXT or --n-best.")
-        from keras_transformer.translation.files import plan
-
-        plan(file, out, target_lang or "und", file_encoding)  # A bad file shows at once.
-    elif not texts and STANDARD_INPUT in (memory or ()):
+        check_engine(engine)
+        check_beam(1 if beam is None else beam)
+        origin = context.get_parameter_source("encoding")
+        given = encoding if origin and origin.name == "COMMANDLINE" else None
+        fingerprint = fingerprint_of(location, prefix, target_lang)()
+        report = _translate_files(file, out, translator, fingerprint, beam, aids, given, overwrite)
+        if as_json:
+            print(json.dumps(vars(report), ensure_ascii=False, default=str))
+        return
+    if not texts and STANDARD_INPUT in (memory or ()):
         raise InputError("--memory - takes standard input, so give TEXT or --file to translate.")
-    else:
-        _hint_at_file(texts or [])
-        batches = [texts] if texts else batches_of_lines(encoding)
-    if file or not (texts or sys.stdin.isatty()):
-        one_batch_on_each_core()
-    translator = opened(location, prefix, "translate", target_lang, engine)
-    aids = aids_for(translator, glossary, memory, skip_bad_files)
-    translator.paragraphs([], n_best or 1, beam)  # A bad option shows before any typing.
-    if file and out:
-        _translate_files(translator, file, out, aids, beam, file_encoding, as_json)
-    else:
-        _translate_lines(
-            translator, batches, "text" if texts else "line", aids, beam, n_best, as_json
-        )
+    _hint_at_file(texts or [])
+    batches, unit = ([texts], "text") if texts else (batches_of_lines(encoding), "line")
+    known = aids(translator().settings.languages)
+    translator().paragraphs([], n_best or 1, beam)  # A bad option shows before any typing.
+    _translate_lines(translator(), batches, unit, known, beam, n_best, as_json)
 
 
 def _translate_files(
-    model: "TextTranslator",
     source: Path,
     out: str,
-    aids: "Aids",
+    translator: Callable[[], "TextTranslator"],
+    fingerprint: str,
     beam: int | None,
+    aids: Callable[[Languages], "Aids"],
     encoding: str | None,
-    as_json: bool,
-) -> None:
-    from keras_transformer.translation.files import plan, run
+    overwrite: bool,
+) -> "FileReport":
+    from keras_transformer.translation.projects.run import Model, translate_files
 
     last_report = time.monotonic()
 
@@ -118,20 +135,13 @@ def _translate_files(
             _say(f"  {done:,} of {count:,} sentences...")
             last_report = time.monotonic()
 
-    report = run(
-        plan(source, out, model.settings.target_lang, encoding, aids.files),
-        model.settings.languages,
-        lambda texts: model.segments(texts, aids, beam=beam, report=progress),
-        _say,
+    model = Model(
+        fingerprint,
+        beam,
+        lambda: translator().settings.languages,
+        lambda texts, known: translator().segments(texts, known, beam=beam, report=progress),
     )
-    copied = f", with {report.copied:,} other files copied" if report.copied else ""
-    _say(printable(f"Wrote {out if source.is_dir() else report.files[0]}{copied}. {report}"))
-    if not report.translated + report.reused:
-        _say(
-            "There was nothing to translate. Entries that have a translation are left as they are."
-        )
-    if as_json:
-        print(json.dumps(vars(report), ensure_ascii=False, default=str))
+    return translate_files(source, out, model, aids, encoding, overwrite, _say)
 
 
 def _translate_lines(
@@ -177,10 +187,10 @@ def _results(translated: "Translated") -> list[dict[str, Any]]:
 
 
 def _hint_at_file(texts: list[str]) -> None:
-    from keras_transformer.documents.formats import is_document
+    from keras_transformer.documents.formats import format_of
 
     for text in texts:
-        looks_like_one = is_document(Path(text)) and " " not in text
+        looks_like_one = format_of(Path(text)) and " " not in text
         if looks_like_one or (Path(text).suffix and os.path.isfile(text)):  # noqa: PTH113
             _say(printable(f"To translate the file {text}, give --file {text} --out OUT."))
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, overload
 
 from keras_transformer.corpus.chinese import to_simplified
+from keras_transformer.corpus.files import File
 from keras_transformer.corpus.languages import runs_backwards
 from keras_transformer.errors import InputError
 
@@ -16,13 +17,12 @@ Pair = tuple[str, str]  # (source, target). A plain tuple, since there may be mi
 TASKS = ("translate", "summarize", "answer")
 
 
-class MemoryEntry(NamedTuple):
-    """A translation exactly as its file has it, with its key."""
+class Message(NamedTuple):
+    """Exactly as two message files have it."""
 
+    key: str
     source: str
     target: str
-    context: str = ""
-    comments: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -59,13 +59,15 @@ class Corpus(Sequence[Pair]):
     task: str = "translate"
     references: Sequence[Sequence[str]] = ()  # If any: all of each pair's, its target first.
     damaged: Sequence[str] = ()  # For each unit that could not be read: where it is, and why.
-    headed: bool = True  # False for JSON whose keys name neither languages nor sides.
+    headed: bool = True  # False if neither its headings nor its content show that it is a corpus.
     names_language: bool = True  # False for a table whose languages, if any, are only the flags.
     parts: Sequence[Part] = ()  # Only if it was read from several files, or from a folder.
     passed_over: Sequence[str] = ()  # How many files gave no pairs, for each reason.
-    skipped: Sequence[str] = ()  # The error of each bad file.
+    skipped: Sequence[str] = ()  # Why each bad file, or table of other data, was not read.
     unlabelled: Sequence[str] = ()  # Files that name no language, among files that do.
-    entries: Sequence[MemoryEntry] = ()  # Of message files, for a translation memory.
+    # For a translation memory, which matches by context: keys, and the PO and XLIFF files.
+    messages: Sequence[Message] = ()
+    catalogues: Sequence[tuple[str, File]] = ()  # Each with its format.
 
     def filled(self, entries: Iterable[tuple[int, str, str]]) -> "Corpus":
         """This corpus holding the given (place, source, target) entries, less the blank ones."""
@@ -104,7 +106,8 @@ class Corpus(Sequence[Pair]):
             self,
             pairs=[(target, source) for source, target in self.pairs],
             one_sided=[(target, source) for source, target in self.one_sided],
-            entries=[x._replace(source=x.target, target=x.source) for x in self.entries],
+            messages=[Message(key, target, source) for key, source, target in self.messages],
+            catalogues=(),
             source_lang=self.target_lang,
             target_lang=self.source_lang,
             layout=self.layout and f"{self.layout}, reversed",
@@ -158,5 +161,5 @@ def fingerprint(pairs: Iterable[Pair]) -> str:
     digest = hashlib.sha256()
     for source, target in pairs:
         # The lengths keep ("ab", "c") apart from ("a", "bc").
-        digest.update(f"{len(source)},{len(target)}:{source}{target}".encode())
+        digest.update(f"{len(source)},{len(target)}:{source}{target}".encode(errors="replace"))
     return digest.hexdigest()

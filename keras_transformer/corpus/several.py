@@ -22,7 +22,7 @@ from keras_transformer.corpus.locales import (
     locale_in_path,
     usual_direction,
 )
-from keras_transformer.corpus.pairs import Corpus, MemoryEntry, Pair, Part
+from keras_transformer.corpus.pairs import Corpus, Pair, Part
 from keras_transformer.corpus.single import directed, read_for_task, read_translations
 from keras_transformer.errors import InputError
 
@@ -198,9 +198,6 @@ def _joined(whole: Corpus, found: Sequence[tuple[Corpus, float]]) -> Corpus:
     references: list[Sequence[str]] = []
     for corpus in corpora if any(corpus.references for corpus in corpora) else ():
         references += corpus.references or [(target,) for _, target in corpus]
-    entries: list[MemoryEntry] = []
-    for corpus in corpora if any(corpus.entries for corpus in corpora) else ():
-        entries += corpus.entries or [MemoryEntry(*pair) for pair in corpus]
     formats = Counter(corpus.format.partition(",")[0] for corpus in corpora)
     return replace(
         whole,
@@ -212,7 +209,8 @@ def _joined(whole: Corpus, found: Sequence[tuple[Corpus, float]]) -> Corpus:
         pairs=pairs,
         places=places,
         references=references or (),
-        entries=entries or (),
+        messages=[message for corpus in corpora for message in corpus.messages],
+        catalogues=[file for corpus in corpora for file in corpus.catalogues],
         parts=parts,
     )
 

@@ -5,25 +5,18 @@ from collections.abc import Collection, Iterable, Iterator
 
 from keras_transformer.documents.segments import Piece, Pieces, Tag, joined
 
-Edit = tuple[int, int, str]  # (start, end, what takes that place)
-
 LINE_END = re.compile(r"\r\n|\r|\n")
 _LINE = re.compile(r"(?!\Z)([^\r\n]*)(?:\r\n|\r|\n|\Z)")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def edited(text: str, edits: Iterable[Edit]) -> str:
-    """The edits may come in any order, and must not overlap."""
-    parts, done = [], 0
-    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
-        parts += [text[done:start], new]
-        done = end
-    return "".join([*parts, text[done:]])
-
-
 def lines_of(text: str) -> list[re.Match[str]]:
     """Group 1 of each is the line without its end. Unlike `splitlines`, only CR and LF end one."""
     return list(_LINE.finditer(text))
+
+
+def line_starts(text: str) -> list[int]:
+    return [0, *(line_end.end() for line_end in LINE_END.finditer(text))]
 
 
 def line_end(text: str) -> str:

@@ -1,63 +1,118 @@
 """Which reader a file needs."""
 
 import codecs
-import importlib
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from keras_transformer.corpus.files import File
 from keras_transformer.corpus.lines import Lines, check_encoding
-from keras_transformer.corpus.report import printable
+from keras_transformer.corpus.reading import printable_errors
+from keras_transformer.documents.blocks import Prose
+from keras_transformer.documents.catalogues import Catalogue
+from keras_transformer.documents.html import declared_encoding, read_html
+from keras_transformer.documents.markdown import read_markdown
+from keras_transformer.documents.messages import read_labels, read_messages
+from keras_transformer.documents.messages_merging import JsonCatalogue
+from keras_transformer.documents.plain import read_plain
+from keras_transformer.documents.po import read_po
+from keras_transformer.documents.po_merging import PoCatalogue
 from keras_transformer.documents.segments import Document
+from keras_transformer.documents.subtitles import read_srt, read_vtt
+from keras_transformer.documents.word import read_word
+from keras_transformer.documents.word_merging import WordProse
+from keras_transformer.documents.xliff import read_xliff
+from keras_transformer.documents.xliff_merging import XliffCatalogue
 from keras_transformer.errors import InputError
 
 MAX_MB = 20  # For a file of text. War and Peace has 3.
 MAX_WORD_MB = 200  # With its pictures.
-_READERS = {
-    **dict.fromkeys([".po", ".pot"], "po.read_po"),
-    **dict.fromkeys([".xlf", ".xliff"], "xliff.read_xliff"),
-    **dict.fromkeys([".json", ".arb"], "messages.read_messages"),
-    ".srt": "subtitles.read_srt",
-    ".vtt": "subtitles.read_vtt",
-    **dict.fromkeys([".md", ".markdown", ".mdx"], "markdown.read_markdown"),
-    **dict.fromkeys([".html", ".htm", ".xhtml"], "html.read_html"),
-    ".docx": "word.read_word",
-    **dict.fromkeys([".txt", ".text"], "plain.read_plain"),
+FORMATS = {
+    **dict.fromkeys([".po", ".pot"], "PO"),
+    **dict.fromkeys([".xlf", ".xliff"], "XLIFF"),
+    **dict.fromkeys([".json", ".arb"], "JSON"),
+    ".srt": "SRT",
+    ".vtt": "WebVTT",
+    **dict.fromkeys([".md", ".markdown", ".mdx"], "Markdown"),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "HTML"),
+    ".docx": "Word",
+    **dict.fromkeys([".txt", ".text"], "text"),
 }
-SUFFIXES = list(_READERS)
+SUFFIXES = list(FORMATS)
+SETTINGS = "JSON settings"  # Only its labels are translated.
+CATALOGUES = ("PO", "XLIFF", "JSON", SETTINGS)
+_TEXT_READERS: dict[str, Callable[[str, str, str | None], Document]] = {
+    "JSON": read_messages,
+    SETTINGS: read_labels,
+    "SRT": read_srt,
+    "WebVTT": read_vtt,
+    "Markdown": read_markdown,
+    "HTML": read_html,
+    "text": read_plain,
+}
 
 
-def is_document(path: Path) -> bool:
-    return path.suffix.lower() in _READERS
+def format_of(path: Path) -> str | None:
+    return FORMATS.get(path.suffix.lower())
 
 
-def read_document(path: Path, target_lang: str | None, encoding: str | None = None) -> Document:
-    """What it writes is UTF-8, with a byte-order mark if the file had one."""
-    check_encoding(encoding)
+def checked_format(path: Path) -> str:
+    """That of a file which is there, and not too large."""
     if not path.is_file():
         problem = "is not a file" if path.exists() else "does not exist"
         raise InputError(f"{path} {problem}. Check the name and the folder.")
-    if not is_document(path):
+    if not (kind := format_of(path)):
         raise InputError(
-            f"{path} is of a kind that cannot be translated. Save it as one of "
-            f"{' '.join(_READERS)}, or give plain lines on standard input."
+            f"{path} is of a kind that cannot be translated. Convert it to one of "
+            f"{' '.join(SUFFIXES)}, and convert the translation back."
         )
-    module, name = _READERS[path.suffix.lower()].split(".")
-    if path.stat().st_size > (most := MAX_WORD_MB if module == "word" else MAX_MB) * 10**6:
+    if path.stat().st_size > (most := MAX_WORD_MB if kind == "Word" else MAX_MB) * 10**6:
         raise InputError(f"{path} is larger than {most} MB. Give it in parts.")
-    # Only the parser that is needed is imported.
-    reader = importlib.import_module(f"keras_transformer.documents.{module}")
-    read, data = getattr(reader, name), path.read_bytes()
-    try:
-        if module == "po":
-            return read(data, str(path), target_lang, encoding)
-        if module in ("xliff", "word"):  # These name their own encoding.
-            return read(data, str(path), target_lang)
+    return kind
+
+
+def read_document(path: Path, target_lang: str | None, encoding: str | None = None) -> Document:
+    check_encoding(encoding)
+    kind = checked_format(path)
+    return parse_document(path.read_bytes(), str(path), kind, target_lang, encoding)
+
+
+def parse_document(
+    data: bytes, name: str, kind: str, target_lang: str | None, encoding: str | None
+) -> Document:
+    """What it writes is UTF-8, with a byte-order mark if the file had one."""
+    with printable_errors():
+        if kind == "PO":
+            return read_po(data, name, target_lang, encoding)
+        if kind in ("XLIFF", "Word"):  # These name their own encoding.
+            return (read_xliff if kind == "XLIFF" else read_word)(data, name, target_lang)
         has_mark = data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        if module == "html" and not has_mark:
-            encoding = encoding or reader.declared_encoding(data)
-        document = read("".join(Lines(File(path, None, encoding))), str(path), target_lang)
-    except InputError as error:
-        raise InputError(printable(str(error))) from None
+        if kind == "HTML" and not has_mark:
+            encoding = encoding or declared_encoding(data)
+        document = _TEXT_READERS[kind](decoded(data, name, encoding), name, target_lang)
     mark = codecs.BOM_UTF8 * has_mark
-    return replace(document, write=lambda translations: mark + document.write(translations))
+    return replace(document, encode=lambda text: mark + document.encode(text))
+
+
+def parse_catalogue(
+    data: bytes,
+    name: str,
+    kind: str,
+    target_lang: str | None,
+    encoding: str | None = None,
+    is_translation: bool = True,
+) -> Catalogue:
+    with printable_errors():
+        if kind in ("JSON", SETTINGS):
+            return JsonCatalogue(decoded(data, name, encoding), name, is_translation)
+        if kind == "PO":
+            return PoCatalogue(data, name, target_lang, encoding)
+        return XliffCatalogue(data, name, target_lang)
+
+
+def as_prose(document: Document, kind: str) -> Prose:
+    return WordProse(document) if kind == "Word" else Prose(document)
+
+
+def decoded(data: bytes, name: str, encoding: str | None) -> str:
+    return "".join(Lines(File(Path(name), None, encoding, piped=data)))

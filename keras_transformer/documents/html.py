@@ -1,7 +1,7 @@
 """Web pages, and fragments of them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from html import escape
 
 from w3lib.encoding import html_body_declared_encoding
@@ -9,7 +9,7 @@ from w3lib.encoding import html_body_declared_encoding
 from keras_transformer.documents.html_syntax import COMMENT, UNFINISHED
 from keras_transformer.documents.html_text import HtmlText, checked_source, is_translated
 from keras_transformer.documents.passages import Element
-from keras_transformer.documents.segments import Document, Pieces
+from keras_transformer.documents.segments import Document, Edit, Translations, edited
 from keras_transformer.errors import InputError
 
 _CHARSET = re.compile(r"""\b(?:charset|encoding)\s*+=\s*+["']?\s*+([\w.:-]+)""", re.IGNORECASE)
@@ -46,15 +46,15 @@ def read_html(text: str, name: str, target_lang: str | None) -> Document:
         if charset[1].lower() not in ("utf-8", "utf8"):
             source.change(*charset.span(1), "utf-8")
 
-    def write(translations: Sequence[Pieces]) -> bytes:
-        result = source.rewritten(translations)
+    def edits(translations: Translations) -> Iterator[Edit]:
+        yield from (found := source.edits(translations))
         head = first.get("head") or page
-        if target_lang and head and not charsets and not result.isascii():
-            at = head.inner_start  # Without this, browsers may guess another encoding.
-            result = source.rewritten(translations, {(at, at): '<meta charset="utf-8" />'})
-        return result.encode(errors="replace")
+        is_ascii = None not in translations and edited(text, found).isascii()
+        if target_lang and head and not charsets and not is_ascii:
+            # Without this, browsers may guess another encoding.
+            yield head.inner_start, head.inner_start, '<meta charset="utf-8" />'
 
-    return Document(source.segments(), write, reader.lang)
+    return Document(text, source.segments(), edits, reader.lang)
 
 
 def _elements(element: Element) -> Iterator[Element]:

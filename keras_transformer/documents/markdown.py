@@ -10,11 +10,12 @@ from typing import Any
 from markdown_it.token import Token
 
 from keras_transformer.documents import html_syntax
+from keras_transformer.documents.editing import line_starts
 from keras_transformer.documents.html_text import HtmlText, checked_source, is_translated
 from keras_transformer.documents.markdown_inline import Inline, read_attributes
 from keras_transformer.documents.markdown_spelling import FILLER
 from keras_transformer.documents.markdown_syntax import parser, without_expressions
-from keras_transformer.documents.passages import MAX_DEPTH, Source, line_starts
+from keras_transformer.documents.passages import MAX_DEPTH, Source
 from keras_transformer.documents.segments import Document
 
 _TASK_BOX = re.compile(r"\[[ xX]\][ \t]+")
@@ -32,11 +33,7 @@ def read_markdown(text: str, name: str, target_lang: str | None) -> Document:
     tokens = _Blocks(source, page, lambda i: skipped + i, name.lower().endswith(".mdx")).read()
     has_front_matter = tokens and tokens[0].type == "kept_lines" and page.startswith(("---", "+++"))
     lang = _LANG.search(tokens[0].content) if has_front_matter else None
-    return Document(
-        source.segments(),
-        lambda translations: source.rewritten(translations).encode(errors="replace"),
-        lang[1] if lang else None,
-    )
+    return Document(text, source.segments(), source.edits, lang[1] if lang else None)
 
 
 @dataclass

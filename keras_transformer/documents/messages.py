@@ -1,7 +1,7 @@
 """JSON files of messages: i18next, vue-i18n, FormatJS, Flutter's ARB and Chrome extensions."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -14,9 +14,17 @@ from keras_transformer.corpus.formats.json_strings import (
 from keras_transformer.documents import icu
 from keras_transformer.documents.branches import sentences, with_categories, with_whole_sentences
 from keras_transformer.documents.directives import BRACES, Syntax
-from keras_transformer.documents.editing import edited, full_width, tags_of, text_of
+from keras_transformer.documents.editing import full_width, tags_of, text_of
 from keras_transformer.documents.plurals import as_language
-from keras_transformer.documents.segments import Document, Pieces, Segment, Tag, joined
+from keras_transformer.documents.segments import (
+    Document,
+    Edit,
+    Pieces,
+    Segment,
+    Tag,
+    Translations,
+    joined,
+)
 from keras_transformer.errors import InputError
 
 # A file does not say which library reads it. So what is syntax in any of the usual ones is kept,
@@ -38,12 +46,30 @@ class _Message:
     write: Callable[[_Translate], str]
 
 
-def read_messages(text: str, name: str, target_lang: str | None) -> Document:
+def is_language(value: str) -> bool:
+    """Whether it reads as words for people. "standalone" and "npm run build" may be anything."""
+    return bool(re.search(r"\A\W*[A-Z][a-z'’]+(?:[ -]|\W*\Z)|[a-z][.!?:]\Z|[^\0-~]|\\u", value))
+
+
+def is_label(key: object, value: str) -> bool:
+    return key in ("label", "title") and is_language(value)
+
+
+def read_labels(text: str, name: str, target_lang: str | None) -> Document:
+    """A file of settings, in which only what is shown as a label is translated."""
+    return read_messages(text, name, target_lang, only_labels=True)
+
+
+def read_messages(
+    text: str, name: str, target_lang: str | None, only_labels: bool = False
+) -> Document:
     strings = list(read_strings(text, name))
     locale = next((string for string in strings if string.path == ("@@locale",)), None)
     is_arb = name.lower().endswith(".arb") or locale is not None
     strings, is_chrome = find_messages(strings)
     strings = [string for string in strings if string.text]
+    if only_labels:
+        strings = [x for x in strings if x.path and is_label(x.path[-1], x.text)]
     is_icu = any(icu.TYPED_ARGUMENT.search(string.text) for string in strings)
 
     def read(string: String) -> _Message:
@@ -63,17 +89,21 @@ def read_messages(text: str, name: str, target_lang: str | None) -> Document:
     if not target_lang:
         _check_no_plurals(messages, name)
 
-    def write(translations: Sequence[Pieces]) -> bytes:
-        edits, queue, spell = [], iter(translations), speller(text)
+    def edits(translations: Translations) -> Iterator[Edit]:
+        queue, spell, changed = iter(translations), speller(text), None in translations
         for message in messages:
             if (new := _translated(message, [next(queue) for _ in message.parts])) is not None:
-                edits.append((message.string.start, message.string.end, spell(new)))
-        if edits and locale and target_lang:
-            edits.append((locale.start, locale.end, spell(target_lang.replace("-", "_"))))
-        return edited(text, edits).encode()
+                yield message.string.start, message.string.end, spell(new)
+                changed = True
+        if changed and locale and target_lang:
+            yield locale.start, locale.end, spell(target_lang.replace("-", "_"))
 
-    segments = [Segment(part, each.string.place) for each in messages for part in each.parts]
-    return Document(segments, write, source_lang=as_language(locale.text) if locale else None)
+    segments = [
+        Segment(part, each.string.place, key=each.string.key)
+        for each in messages
+        for part in each.parts
+    ]
+    return Document(text, segments, edits, as_language(locale.text) if locale else None)
 
 
 def _icu_message(string: String, message: Pieces, quoting: bool, lang: str | None) -> _Message:
@@ -102,7 +132,7 @@ def _check_no_plurals(messages: list[_Message], name: str) -> None:
             )
 
 
-def _translated(message: _Message, translations: list[Pieces]) -> str | None:
+def _translated(message: _Message, translations: Translations) -> str | None:
     """None if nothing changes. A blank translation changes nothing, as it would show nothing."""
     known = set(message.string.text)
 
@@ -112,6 +142,6 @@ def _translated(message: _Message, translations: list[Pieces]) -> str | None:
     changed = {
         part: joined(*(safe(piece) if isinstance(piece, str) else piece for piece in new))
         for part, new in zip(message.parts, translations, strict=True)
-        if new != part and (tags_of(new) or text_of(new).strip())
+        if new and new != part and (tags_of(new) or text_of(new).strip())
     }
     return message.write(lambda part: changed.get(part, part)) if changed else None

@@ -7,16 +7,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from keras_transformer.documents.editing import line_starts
 from keras_transformer.documents.inline_markup import Condensed, Item, merged
-from keras_transformer.documents.segments import Pieces, Segment
+from keras_transformer.documents.segments import Edit, Segment, Span, Translations, edited
 from keras_transformer.errors import InputError
 
 MAX_DEPTH = 200  # Of markup inside markup. Real documents stay far below 100.
 
-Span = tuple[int, int]
 Spell = Callable[[list[Item]], Iterable[Item]]  # Turns plain strings into the format's own.
 
-_LINE_END = re.compile(r"\r\n?|\n")
 _WHITE_SPACE = re.compile(r"[ \t\n\r\f]+")
 _NOT_TEXT = re.compile("[\0-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _LIKE_A_SPACE = re.compile("[\t\r\v\f\x85\u2028\u2029]")
@@ -66,19 +65,18 @@ class Source:
         self._changes[start, end] = text
 
     def segments(self) -> list[Segment]:
-        """In reading order, which is the order that `rewritten` expects."""
+        """In reading order, which is the order that `edits` expects."""
         self._passages.sort(key=lambda passage: passage.start)
-        return [Segment(passage.condensed.pieces, passage.place) for passage in self._passages]
+        return [Segment(x.condensed.pieces, x.place, ((x.start, x.end),)) for x in self._passages]
 
-    def rewritten(self, translations: Sequence[Pieces], also: dict[Span, str] | None = None) -> str:
-        """The whole text, with each passage translated, and with changes for this time `also`."""
-        changes = self._changes | (also or {})
-        edits: dict[Span, Iterable[Item]] = {span: [text] for span, text in changes.items()}
+    def edits(self, translations: Translations) -> list[Edit]:
+        """The changes, and each passage translated. One that lies inside another is part of it."""
+        new: dict[Span, Iterable[Item]] = {span: [text] for span, text in self._changes.items()}
         for passage, pieces in zip(self._passages, translations, strict=True):
-            if tuple(pieces) != passage.condensed.pieces:
+            if pieces is not None and tuple(pieces) != passage.condensed.pieces:
                 items = merged(map(_printable, passage.condensed.expand(pieces)))
-                edits[passage.start, passage.end] = passage.spell(items)
-        return _spliced(self.text, edits)
+                new[passage.start, passage.end] = passage.spell(items)
+        return _outermost(self.text, new)
 
     def place(self, offset: int) -> str:
         return f"line {bisect_right(self._line_starts, offset)}"
@@ -94,38 +92,34 @@ class Source:
         return line_starts(self.text)
 
 
-def _spliced(source: str, edits: dict[Span, Iterable[Item]]) -> str:
-    spans = sorted(edits, key=lambda span: (span[0], -span[1]))
+def _outermost(source: str, new: dict[Span, Iterable[Item]]) -> list[Edit]:
+    spans = sorted(new, key=lambda span: (span[0], -span[1]))
     done: dict[Span, str] = {}
 
-    def copy(part: slice | str) -> str:
-        """A part of the source, with the edits that lie inside it."""
-        if isinstance(part, str):
-            return part
-        texts, at = [], part.start
+    def inside(part: slice) -> list[Edit]:
+        edits, at = [], part.start
         for i in range(bisect_left(spans, at, key=lambda span: span[0]), len(spans)):
             start, end = spans[i]
             if start >= part.stop:
                 break
             if at <= start and end <= part.stop:
-                texts += [source[at:start], done[start, end]]
+                edits.append((start - part.start, end - part.start, done[start, end]))
                 at = end
-        return "".join([*texts, source[at : part.stop]])
+        return edits
+
+    def copy(part: slice | str) -> str:
+        return part if isinstance(part, str) else edited(source[part], inside(part))
 
     for span in reversed(spans):  # So an edit is done before the one around it copies it.
         done[span] = "".join(
             item if isinstance(item, str) else "".join(map(copy, item.payload))
-            for item in edits[span]
+            for item in new[span]
         )
-    return copy(slice(0, len(source)))
+    return inside(slice(0, len(source)))
 
 
 def has_words(items: Iterable[Item]) -> bool:
     return any(isinstance(item, str) and any(map(str.isalnum, item)) for item in items)
-
-
-def line_starts(text: str) -> list[int]:
-    return [0, *(line_end.end() for line_end in _LINE_END.finditer(text))]
 
 
 def unwrapped(text: str) -> str:

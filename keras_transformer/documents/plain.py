@@ -1,11 +1,11 @@
 """Plain text. Lines that were only wrapped to fit are one paragraph, and others stay lines."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby, pairwise
 
-from keras_transformer.documents.editing import LINE_END, edited, lines_of, printable, text_of
-from keras_transformer.documents.segments import Document, Pieces, Segment
+from keras_transformer.documents.editing import LINE_END, lines_of, printable, text_of
+from keras_transformer.documents.segments import Document, Edit, Segment, Translations
 from keras_transformer.documents.wrapping import (
     UNSPACED,
     on_one_line,
@@ -32,19 +32,21 @@ def read_plain(text: str, name: str, target_lang: str | None) -> Document:
     blocks = groupby(enumerate(lines_of(text), start=1), lambda line: bool(line[1][1].strip()))
     paragraphs = [each for filled, block in blocks if filled for each in _paragraphs(list(block))]
     segments = [
-        Segment(unwrapped([(line[1].strip(),) for _, line in lines]), f"line {lines[0][0]}")
+        Segment(
+            unwrapped([(line[1].strip(),) for _, line in lines]),
+            f"line {lines[0][0]}",
+            ((lines[0][1].start(), lines[-1][1].start() + len(lines[-1][1][1].rstrip())),),
+        )
         for lines in paragraphs
     ]
 
-    def write(translations: Sequence[Pieces]) -> bytes:
-        edits = []
+    def edits(translations: Translations) -> Iterator[Edit]:
         for lines, segment, translation in zip(paragraphs, segments, translations, strict=True):
-            new = printable(text_of(translation), set(text_of(segment.pieces))).strip()
+            new = printable(text_of(translation or ()), set(text_of(segment.pieces))).strip()
             if new and translation != segment.pieces:
-                edits.append(_replacement([line for _, line in lines], new))
-        return edited(text, edits).encode()
+                yield *segment.spans[0], _laid_out([line for _, line in lines], new)
 
-    return Document(segments, write)
+    return Document(text, segments, edits)
 
 
 def without_wraps(text: str) -> str:
@@ -106,12 +108,11 @@ def _cuts_sentence(line: str, below: str) -> bool:
     return not _SENTENCE_END.search(line[-2:]) and (not below[0].isupper() or width(line) >= 60)
 
 
-def _replacement(lines: list[re.Match[str]], new: str) -> tuple[int, int, str]:
-    first, last = lines[0], lines[-1]
+def _laid_out(lines: list[re.Match[str]], new: str) -> str:
+    first = lines[0]
     indent = first[1].removesuffix(first[1].lstrip())
-    end = last.start() + len(last[1].rstrip())
     if len(lines) == 1:
-        return first.start(), end, indent + LINE_END.sub(" ", new)
+        return indent + LINE_END.sub(" ", new)
     columns = _columns([line[1].rstrip() for line in lines])
     newline = first[0].removeprefix(first[1])
-    return first.start(), end, newline.join(wrapped(indent + on_one_line(new), columns))
+    return newline.join(wrapped(indent + on_one_line(new), columns))

@@ -1,29 +1,33 @@
 """Gettext catalogues and templates. Empty entries are filled, and marked fuzzy for review."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from keras_transformer.corpus.formats.plural_rules import as_language, plural_forms
 from keras_transformer.corpus.formats.po_entries import (
     Entry,
     decoded,
-    header_line,
     header_value,
     read_entries,
 )
 from keras_transformer.corpus.languages import closeness
 from keras_transformer.documents.directives import Syntax, syntax_of, unnumbered
 from keras_transformer.documents.editing import (
-    Edit,
-    edited,
     line_end,
     printable,
     tags_of,
     text_of,
 )
 from keras_transformer.documents.plurals import new_language, singular_forms
-from keras_transformer.documents.po_entries import marked_fuzzy, spelled
-from keras_transformer.documents.segments import Document, Pieces, Segment, joined
+from keras_transformer.documents.po_entries import marked_fuzzy, spelled, with_header_values
+from keras_transformer.documents.segments import (
+    Document,
+    Edit,
+    Pieces,
+    Segment,
+    Translations,
+    joined,
+)
 from keras_transformer.errors import InputError
 
 
@@ -31,6 +35,10 @@ def read_po(
     data: bytes, name: str, target_lang: str | None, encoding: str | None = None
 ) -> Document:
     text, encoding = decoded(data, name, encoding)
+    return parse_po(text, name, target_lang, encoding)
+
+
+def parse_po(text: str, name: str, target_lang: str | None, encoding: str = "utf-8") -> Document:
     entries = list(read_entries(text, name, encoding))
     if not entries:
         raise InputError(f"{name} has no msgid, so it is not a PO file. Check its suffix.")
@@ -57,22 +65,28 @@ def read_po(
             fixed += _filled(entry, _spread(forms, singular), newline)  # Or msgfmt would refuse it.
     sources = [_sources(entry, any(singular)) for entry in empty]
 
-    def write(translations: Sequence[Pieces]) -> bytes:
-        edits, queue = list(fixed), iter(translations)
+    def edits(translations: Translations) -> Iterator[Edit]:
+        yield from fixed
+        queue = (each or () for each in translations)
         for entry, originals in zip(empty, sources, strict=True):
             syntax = syntax_of(entry.flags)
             forms = [_message(next(queue), *original, syntax) for original in originals]
             plural = "msgid_plural" in entry.fields
-            edits += _filled(entry, _spread(forms, singular) if plural else forms, newline)
-        return edited(text, edits).encode()
+            yield from _filled(entry, _spread(forms, singular) if plural else forms, newline)
 
     segments = [
-        Segment(pieces, f"line {entry.line}")
+        Segment(pieces, f"line {entry.line}", key=key_of(entry))
         for entry, originals in zip(empty, sources, strict=True)
         for pieces, _ in originals
     ]
-    return Document(
-        segments, write, as_language(header_value(metadata, "X-Source-Language")), declared
+    source_lang = as_language(header_value(metadata, "X-Source-Language"))
+    return Document(text, segments, edits, source_lang, declared)
+
+
+def key_of(entry: Entry) -> str:
+    """As gettext looks it up. An empty context is not the same as none."""
+    return "\x04".join(
+        entry.fields[key].text for key in ("msgctxt", "msgid") if key in entry.fields
     )
 
 
@@ -126,16 +140,12 @@ def _filled(entry: Entry, forms: list[str], newline: str) -> list[Edit]:
 
 
 def _header_edits(header: Entry | None, lang: str, rule: str, newline: str) -> Iterator[Edit]:
-    old = new = header.forms[0].text if header else ""
+    old = header.forms[0].text if header else ""
     content_type = header_value(old, "Content-Type") or ""
     if not content_type.lower().endswith("charset=utf-8"):
         content_type = "text/plain; charset=UTF-8"
     values = {"Language": lang.replace("-", "_"), "Content-Type": content_type}
-    for key, value in {**values, "Plural-Forms": rule}.items():
-        if found := header_line(new, key):
-            new = edited(new, [(*found.span(), f"{key}: {value}")])
-        else:
-            new = f"{new.rstrip()}\n{key}: {value}\n".lstrip()
+    new = with_header_values(old, {**values, "Plural-Forms": rule})
     if header is None:
         yield 0, 0, newline.join(['msgid ""', spelled("msgstr", new, newline), "", ""])
         return

@@ -6,8 +6,8 @@ Libraries such as polib write a whole catalogue anew, which would rewrap and reo
 import re
 import textwrap
 
-from keras_transformer.corpus.formats.po_entries import LETTERS, Entry
-from keras_transformer.documents.editing import Edit
+from keras_transformer.corpus.formats.po_entries import LETTERS, Entry, header_line
+from keras_transformer.documents.segments import Edit, edited
 
 _ESCAPED = {ord(character): "\\" + letter for letter, character in LETTERS.items()}
 _WIDTH = 77  # With its quotes, a line is as long as gettext makes it.
@@ -19,6 +19,15 @@ def marked_fuzzy(entry: Entry, newline: str) -> list[Edit]:
     if entry.flags_comma:
         return [(entry.flags_comma, entry.flags_comma, ", fuzzy")]
     return [(entry.start or 0, entry.start or 0, "#, fuzzy" + newline)]
+
+
+def with_header_values(metadata: str, values: dict[str, str]) -> str:
+    for key, value in values.items():
+        if found := header_line(metadata, key):
+            metadata = edited(metadata, [(*found.span(), f"{key}: {value}")])
+        else:
+            metadata = f"{metadata.rstrip()}\n{key}: {value}\n".lstrip()
+    return metadata
 
 
 def spelled(keyword: str, text: str, newline: str) -> str:

@@ -1,20 +1,27 @@
 """SRT and WebVTT. A sentence is translated whole, then dealt back to the cues that it ran over."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from keras_transformer.documents.cues import read_cues
 from keras_transformer.documents.editing import (
-    Edit,
-    edited,
     in_order,
     line_end,
     printable,
     tags_of,
     text_of,
 )
-from keras_transformer.documents.segments import Document, Piece, Pieces, Segment, Tag, joined
+from keras_transformer.documents.segments import (
+    Document,
+    Edit,
+    Piece,
+    Pieces,
+    Segment,
+    Tag,
+    Translations,
+    joined,
+)
 from keras_transformer.documents.turns import Turn, read_turns
 from keras_transformer.documents.wrapping import on_one_line, shares, stripped, unwrapped, width
 
@@ -61,27 +68,30 @@ def _read(text: str, name: str, vtt: bool, labels: list[Edit], source_lang: str 
                 runs.append([])
             runs[-1].append(part)
     segments = [
-        Segment(unwrapped([part.pieces for part in run]), f"line {run[0].turn.line}")
+        Segment(
+            unwrapped([part.pieces for part in run]),
+            f"line {run[0].turn.line}",
+            tuple(part.turn.span for part in run),
+        )
         for run in runs
     ]
 
-    def write(translations: Sequence[Pieces]) -> bytes:
+    def edits(translations: Translations) -> Iterator[Edit]:
         said: dict[Turn, list[Pieces]] = {}
         changed = set()
         for run, segment, translation in zip(runs, segments, translations, strict=True):
             dealt = [part.pieces for part in run]
-            if translation != segment.pieces:
+            if translation is not None and translation != segment.pieces:
                 dealt = _dealt(translation, run)
                 changed |= {part.turn for part in run}
             for part, share in zip(run, dealt, strict=True):
                 said.setdefault(part.turn, []).append(share)
-        edits, newline = list(labels) if changed else [], line_end(text)
+        yield from labels if changed or None in translations else ()
+        newline = line_end(text)
         for turn in changed:
-            new = turn.spelled(unwrapped(said[turn]), vtt, newline)
-            edits.append((turn.lines[0].start(), turn.lines[-1].end(1), new))
-        return edited(text, edits).encode()
+            yield *turn.span, turn.spelled(unwrapped(said[turn]), vtt, newline)
 
-    return Document(segments, write, source_lang)
+    return Document(text, segments, edits, source_lang)
 
 
 def _parts(turn: Turn) -> list[_Part]:

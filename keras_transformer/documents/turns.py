@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from keras_transformer.documents.cues import Cue
 from keras_transformer.documents.editing import full_width, paired, tags_of, text_of
-from keras_transformer.documents.segments import Piece, Pieces, Tag, joined
+from keras_transformer.documents.segments import Piece, Pieces, Span, Tag, joined
 from keras_transformer.documents.wrapping import on_one_line, shares, stripped, unwrapped, width
 
 _COLUMNS = 42  # The usual limit for a line of a subtitle.
@@ -37,6 +37,10 @@ class Turn:
     pieces: Pieces
     after: str
     new_speaker: bool
+
+    @property
+    def span(self) -> Span:
+        return self.lines[0].start(), self.lines[-1].end(1)
 
     @cached_property
     def pinned(self) -> bool:

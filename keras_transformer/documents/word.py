@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate, islice
 from xml.sax.saxutils import quoteattr
 
 import langcodes
 
 from keras_transformer.documents.passages import Element, Source
-from keras_transformer.documents.segments import Document, Pieces
+from keras_transformer.documents.segments import Document, Edit, Translations
 from keras_transformer.documents.word_package import Package, child, prefix, text_of
 from keras_transformer.documents.word_paragraph import (
     PICTURES,
@@ -18,6 +19,7 @@ from keras_transformer.documents.word_paragraph import (
     read_description,
 )
 
+BETWEEN_PARTS = "\0"  # XML cannot hold this character.
 _READING_ORDER = ["main", "header", "footer", "footnotes", "endnotes", "styles", "settings"]
 _DEFAULTS = ("docDefaults", "rPrDefault", "rPr", "lang")  # The way to the default language.
 # Word keeps three languages for each run, and each letter's script picks one.
@@ -29,12 +31,20 @@ _SLOTS = dict.fromkeys(("Hans", "Hant", "Jpan", "Kore"), "eastAsia")
 _SLOTS |= dict.fromkeys(("Arab", "Hebr", "Deva", "Thai"), "bidi")
 
 
-def read_word(data: bytes, name: str, target_lang: str | None) -> Document:
+@dataclass(frozen=True, kw_only=True)
+class WordDocument(Document):
+    """Its text is the XML of those parts that hold text or name a language, one after another."""
+
+    package: Package
+    offsets: dict[str, int]  # Where each part starts in the text.
+
+
+def read_word(data: bytes, name: str, target_lang: str | None) -> WordDocument:
     """Parts that hold no text, such as pictures, are copied byte for byte."""
     package = Package(data, name)
     kinds = package.kinds()
     sources, roots = {}, {}
-    for part in sorted(kinds, key=lambda part: _READING_ORDER.index(kinds[part])):
+    for part in sorted(kinds, key=lambda part: (_READING_ORDER.index(kinds[part]), part)):
         source, root = sources[part], roots[kinds[part]] = package.read(part)
         where = "" if kinds[part] == "main" else part.rpartition("/")[2].removesuffix(".xml") + ", "
         for number, paragraph in enumerate(_find(root, "p"), start=1):
@@ -44,14 +54,30 @@ def read_word(data: bytes, name: str, target_lang: str | None) -> Document:
         if target_lang:
             _set_language(source, root, target_lang)
     segments = {part: source.segments() for part, source in sources.items()}
+    sizes = (len(source.text) + len(BETWEEN_PARTS) for source in sources.values())
+    offsets = dict(zip(sources, accumulate(sizes, initial=0), strict=False))
 
-    def write(translations: Sequence[Pieces]) -> bytes:
+    def edits(translations: Translations) -> Iterator[Edit]:
         rest = iter(translations)
-        shares = {part: list(islice(rest, len(segments[part]))) for part in sources}
-        return package.packed({part: sources[part].rewritten(shares[part]) for part in sources})
+        for part, at in offsets.items():
+            for start, end, new in sources[part].edits(list(islice(rest, len(segments[part])))):
+                yield at + start, at + end, new
 
-    language = _language(roots["main"], child(roots.get("styles"), *_DEFAULTS))
-    return Document([segment for own in segments.values() for segment in own], write, language)
+    return WordDocument(
+        BETWEEN_PARTS.join(source.text for source in sources.values()),
+        [
+            replace(segment, spans=tuple((at + start, at + end) for start, end in segment.spans))
+            for part, at in offsets.items()
+            for segment in segments[part]
+        ],
+        edits,
+        _language(roots["main"], child(roots.get("styles"), *_DEFAULTS)),
+        encode=lambda text: package.packed(
+            dict(zip(sources, text.split(BETWEEN_PARTS), strict=True))
+        ),
+        package=package,
+        offsets=offsets,
+    )
 
 
 def _find(root: Element, *names: str) -> Iterator[Element]:

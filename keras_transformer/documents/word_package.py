@@ -53,7 +53,7 @@ class Package:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 self._entries = {entry.filename: entry for entry in archive.infolist()}
                 self._check_limits()
-                self._parts = {part: _unpack(archive, e) for part, e in self._entries.items()}
+                self.parts = {part: _unpack(archive, e) for part, e in self._entries.items()}
         except InputError:
             raise
         except _ZIP_ERRORS as error:
@@ -74,7 +74,7 @@ class Package:
     def kinds(self) -> dict[str, str]:
         """The parts that hold text or name a language, as {"word/document.xml": "main"}."""
         listed, kinds = self._listed_kinds(), {}
-        for part in self._parts:
+        for part in self.parts:
             by_name, by_suffix = f"/{part.lower()}", "." + part.lower().rpartition(".")[2]
             kind = listed.get(by_name, listed.get(by_suffix))
             if kind and "glossary/" not in part:  # Word's store of building blocks is not shown.
@@ -88,7 +88,7 @@ class Package:
     def _listed_kinds(self) -> dict[str, str | None]:
         """What the zip says of its parts, by name ("/word/document.xml") or by suffix (".xml")."""
         listed: dict[str, str | None] = {}
-        if _CONTENT_TYPES in self._parts:
+        if _CONTENT_TYPES in self.parts:
             for entry in self.read(_CONTENT_TYPES)[1].children:
                 get = entry.attributes.get
                 key = get("PartName") or "." + get("Extension", "")
@@ -97,7 +97,7 @@ class Package:
         return listed
 
     def read(self, part: str) -> tuple[Source, Element]:
-        data, name = self._parts[part], f"{self.name} ({part})"
+        data, name = self.parts[part], f"{self.name} ({part})"
         self._tags += data.count(b"<")
         self._xml_bytes += len(data)
         if self._tags > MAX_TAGS or self._xml_bytes > MAX_XML_MB * 1_000_000:
@@ -117,7 +117,7 @@ class Package:
         """The file, with new text for some of its parts."""
         stream = io.BytesIO()
         with zipfile.ZipFile(stream, "w") as archive:
-            for part, data in self._parts.items():
+            for part, data in self.parts.items():
                 data = texts[part].encode(_encoding(data)) if part in texts else data
                 entry = zipfile.ZipInfo(part, self._entries[part].date_time)
                 archive.writestr(entry, data, self._entries[part].compress_type)

@@ -1,21 +1,21 @@
 """XLIFF 1.2 and 2. Each source that lacks a target gets one, in a state that asks for review."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from keras_transformer.corpus.languages import closeness
-from keras_transformer.documents.editing import Edit, edited, line_end
+from keras_transformer.documents.editing import line_end
 from keras_transformer.documents.plurals import as_language, new_language
-from keras_transformer.documents.segments import Document, Pieces, Segment
+from keras_transformer.documents.segments import Document, Edit, Segment, Translations, edited
 from keras_transformer.documents.xliff_inline import Source, read_source
 from keras_transformer.documents.xml_tree import Element, read_xml, with_attributes
 from keras_transformer.errors import InputError
 
 # Version 1 has the state on the target. Version 2 has it on the segment, and has no name for this
 # one but "translated", which comes before "reviewed".
-_STATE_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
-_STATE_2 = {"state": "translated", "subState": "mt:needs-review"}
+TO_REVIEW_1 = {"state": "needs-review-translation", "state-qualifier": "mt-suggestion"}
+TO_REVIEW_2 = {"state": "translated", "subState": "mt:needs-review"}
 _UNTRANSLATED = {"new", "needs-translation", "initial"}
 _FINISHED = {"final", "signed-off", "reviewed"}
 
@@ -28,6 +28,7 @@ class _Job:
     source: Element
     parts: list[tuple[Element, Source]]  # What is translated. The rest of the source is copied.
     place: str
+    key: str
 
 
 def read_xliff(data: bytes, name: str, target_lang: str | None) -> Document:
@@ -37,21 +38,12 @@ def read_xliff(data: bytes, name: str, target_lang: str | None) -> Document:
             f"{name}, line {root.line}: the root is <{root.name[:40]}>, so this is not XLIFF. "
             "Export it as XLIFF 1.2 or 2.0."
         )
-    # Version 2 names its languages once. Version 1 names them for each file in the bundle.
-    if "srcLang" in root.attributes or root.attributes.get("version", "").startswith("2"):
-        scopes, source_key, target_key = [root], "srcLang", "trgLang"
-    else:
-        scopes, source_key, target_key = (
-            _files(root, target_lang),
-            "source-language",
-            "target-language",
-        )
-
+    scopes, source_key, target_key = scopes_of(root, target_lang)
     jobs: list[tuple[_Job, str]] = []
     labels = []
     for scope in scopes:
         declared = _language(scope, target_key)
-        found = [job for unit in _units(scope) for job in _jobs(unit, text, name)]
+        found = [job for unit in units_in(scope) for job in _jobs(unit, text, name)]
         # With nothing to add, a file is still all in the language that it was in.
         if found:
             lang = new_language(name, declared, target_lang)
@@ -60,8 +52,9 @@ def read_xliff(data: bytes, name: str, target_lang: str | None) -> Document:
                 _check_one_language(scope, found, lang, name)
                 labels.append(scope.setting({target_key: lang}))
 
-    def write(translations: Sequence[Pieces]) -> bytes:
-        edits, queue, newline = list(labels), iter(translations), line_end(text)
+    def edits(translations: Translations) -> Iterator[Edit]:
+        yield from labels
+        queue, newline = (each or () for each in translations), line_end(text)
         for job, lang in jobs:
             start = job.source.inside.start
             changes = [
@@ -72,12 +65,32 @@ def read_xliff(data: bytes, name: str, target_lang: str | None) -> Document:
                 )
                 for at, part in job.parts
             ]
-            edits += _target(job, edited(text[job.source.inside], changes), lang, text)
-        return edited(text, edits).encode()
+            yield from _target(job, edited(text[job.source.inside], changes), lang, text)
 
-    segments = [Segment(part.pieces, job.place) for job, _ in jobs for _, part in job.parts]
+    segments = [
+        Segment(part.pieces, job.place, key=job.key) for job, _ in jobs for _, part in job.parts
+    ]
     first = scopes[0] if scopes else root
-    return Document(segments, write, _language(first, source_key), _language(first, target_key))
+    languages = _language(first, source_key), _language(first, target_key)
+    return Document(text, segments, edits, *languages)
+
+
+def scopes_of(root: Element, target_lang: str | None) -> tuple[list[Element], str, str]:
+    """The elements that name languages, and the two attributes with which they do.
+
+    Version 2 names its languages once. Version 1 names them for each file in the bundle.
+    """
+    if "srcLang" in root.attributes or root.attributes.get("version", "").startswith("2"):
+        return [root], "srcLang", "trgLang"
+    return _files(root, target_lang), "source-language", "target-language"
+
+
+def key_of(element: Element) -> str:
+    """The name of a <file>, and after it the id of a unit."""
+    if element.name == "file" or element.parent is None:
+        return element.attributes.get("original") or element.attributes.get("id", "")
+    is_unit = element.name in ("trans-unit", "unit")
+    return key_of(element.parent) + f"\0{element.attributes.get('id', '')}" * is_unit
 
 
 def _language(element: Element, attribute: str) -> str | None:
@@ -97,9 +110,9 @@ def _files(root: Element, lang: str | None) -> list[Element]:
     return list(filter(is_ours, files))
 
 
-def _units(parent: Element) -> Iterator[Element]:
+def units_in(parent: Element) -> Iterator[Element]:
     for child in parent.children("file", "body", "group", "bin-unit", "trans-unit", "unit"):
-        yield from [child] if child.name in ("trans-unit", "unit") else _units(child)
+        yield from [child] if child.name in ("trans-unit", "unit") else units_in(child)
 
 
 def _jobs(unit: Element, text: str, name: str) -> list[_Job]:
@@ -119,9 +132,9 @@ def _jobs(unit: Element, text: str, name: str) -> list[_Job]:
         if holder.name == "ignorable":
             # Its codes may pair with those of a segment, so the target side needs them as well.
             if not holder.child("target") and "<" in text[source.inside]:
-                jobs.append(_Job(holder, source, [], place))
-        elif source.content and _needs_target(holder, source, text):
-            jobs.append(_Job(holder, source, parts, place))
+                jobs.append(_Job(holder, source, [], place, key_of(unit)))
+        elif source.content and needs_target(holder, source, text):
+            jobs.append(_Job(holder, source, parts, place, key_of(unit)))
     return jobs if any(job.parts for job in jobs) else []
 
 
@@ -134,7 +147,7 @@ def _sentences(parent: Element) -> Iterator[Element]:
             yield from _sentences(child)
 
 
-def _needs_target(holder: Element, source: Element, text: str) -> bool:
+def needs_target(holder: Element, source: Element, text: str) -> bool:
     """Some tools start a target as a copy of its source, and say so in its state."""
     if not (target := holder.child("target")):
         return True
@@ -154,7 +167,7 @@ def _check_one_language(scope: Element, jobs: list[_Job], lang: str, name: str) 
     """Version 2 is not valid if a target names any language but the file's."""
     filled = {job.holder for job in jobs}
     for holder in (
-        part for unit in _units(scope) for part in unit.children("segment", "ignorable")
+        part for unit in units_in(scope) for part in unit.children("segment", "ignorable")
     ):
         target = holder.child("target")
         other = target.inherited("xml:lang") if target and holder not in filled else None
@@ -173,9 +186,9 @@ def _target(job: _Job, content: str, lang: str, text: str) -> Iterator[Edit]:
     if source.inherited("xml:lang") or (old and "xml:lang" in old.attributes):
         attributes["xml:lang"] = lang
     if job.holder.name == "trans-unit":
-        attributes |= _STATE_1
+        attributes |= TO_REVIEW_1
     elif job.holder.name == "segment":
-        yield job.holder.setting(_STATE_2)
+        yield job.holder.setting(TO_REVIEW_2)
 
     like = old or source
     tag = re.split(r"[\s/>]", like.start_tag[1:])[0].removesuffix(like.name) + "target"

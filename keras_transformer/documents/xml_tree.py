@@ -10,7 +10,8 @@ from typing import NoReturn
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
-from keras_transformer.documents.editing import LINE_END, Edit, edited, printable
+from keras_transformer.documents.editing import LINE_END, printable
+from keras_transformer.documents.segments import Edit, edited
 from keras_transformer.errors import InputError
 
 MAX_DEPTH = 100

@@ -4,8 +4,9 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
-from keras_transformer.corpus import Pair
+from keras_transformer.corpus import Pair, fingerprint
 from keras_transformer.protection.spans import WORD, Found, Span
 
 # Chinese and Thai mark no words. An accent may be a character of its own.
@@ -23,6 +24,10 @@ class Glossary:
                 target = " ".join(target.split())
                 self._targets[tokens] = target if target not in ("", source) else None
                 self._lengths[tokens[0].lower()].add(len(tokens))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(sorted((" ".join(k), v or "") for k, v in self._targets.items()))[:12]
 
     def find(self, text: str) -> Iterator[Found]:
         tokens = list(_TOKEN.finditer(text)) if self._targets else []

@@ -1,11 +1,12 @@
 """A translation memory: texts that have been translated before."""
 
+import hashlib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from functools import cached_property
 
-from keras_transformer.corpus import Pair
+from keras_transformer.corpus import Corpus, fingerprint
 from keras_transformer.documents.editing import tags_of
 from keras_transformer.documents.segments import Piece, Pieces, Tag, joined
 from keras_transformer.protection.patterns import with_protected
@@ -15,14 +16,34 @@ from keras_transformer.protection.spans import BREAK, items_of, spans_of, spelle
 class Memory:
     """A match is exact but for spacing. Of several, the last wins."""
 
-    def __init__(self, pairs: Iterable[Pair] = ()) -> None:
-        self._targets = {_key(source): target.strip() for source, target in pairs if target.strip()}
+    def __init__(self, corpus: Corpus | None = None) -> None:
+        self.corpus = Corpus("", "") if corpus is None else corpus
+        self._targets: dict[str, str] = {}
+        self._rivals: dict[str, str] = {}  # An earlier translation that differs from the last.
+        for source, target in self.corpus:
+            key, target = _key(source), target.strip()
+            if target and _key(known := self._targets.get(key, target)) != _key(target):
+                self._rivals[key] = known
+            if target:
+                self._targets[key] = target
+
+    @cached_property
+    def fingerprint(self) -> str:
+        files = (hashlib.sha256(file.read()).hexdigest() for _, file in self.corpus.catalogues)
+        messages = ((f"{key}:{source}", target) for key, source, target in self.corpus.messages)
+        return fingerprint([*self._targets.items(), *messages, *((x, "") for x in files)])[:12]
+
+    def doubt(self, source: Pieces) -> str | None:
+        """A warning, if its translations disagree."""
+        if rival := self._rivals.get(_key(spelled(source))):
+            return f'The memory also translates this as "{rival[:80]}". Check which fits.'
+        return None
 
     def find(self, source: Pieces) -> Pieces | None:
         """None too if the translation lacks a placeholder or a tag, or has pairs in a new order."""
         if not self._targets or not (target := self._targets.get(_key(spelled(source)))):
             return None
-        if _syntax((spelled(source),)) - _syntax((target,)):
+        if placeholders_in((spelled(source),)) - placeholders_in((target,)):
             return None
         if target.count("\ufffd") > spelled(source).count("\ufffd"):
             return None
@@ -42,7 +63,7 @@ class Memory:
         return joined(first.removesuffix(first.lstrip()), *pieces, last[len(last.rstrip()) :])
 
 
-def _syntax(pieces: Pieces) -> Counter[str]:
+def placeholders_in(pieces: Pieces) -> Counter[str]:
     """A translator may have numbered the placeholders, to turn them round."""
     spans = spans_of(with_protected(items_of(pieces)))
     codes = (span.code for span in spans if span.mark != BREAK and span.code[:1] in "%{<$`")

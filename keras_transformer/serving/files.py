@@ -11,9 +11,9 @@ from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
-from keras_transformer.corpus.languages import Languages, closeness
-from keras_transformer.documents.segments import Document, Segment
+from keras_transformer.documents.segments import Segment
 from keras_transformer.memory import without_full_collections
+from keras_transformer.protection.memory import Memory
 from keras_transformer.serving import limits
 from keras_transformer.serving.downloads import Downloads
 from keras_transformer.serving.forms import Upload, read_fields
@@ -25,6 +25,8 @@ from keras_transformer.serving.routes import answered, described, model_field, v
 from keras_transformer.serving.service import Service
 from keras_transformer.serving.translating import size_of, translated
 from keras_transformer.serving.uploads import blaming, name_of, read_upload
+from keras_transformer.translation.projects.run import about_target
+from keras_transformer.translation.projects.updating import Result, Update
 
 _EXAMPLE = "curl -F file=@guide.docx -F source=en -F target=zh"
 _AT_ONCE = 20_000  # Characters, so that a file takes a modest part of the queue.
@@ -84,36 +86,29 @@ def add_file_routes(app: FastAPI, service: Service) -> None:
 
 async def _translate(service: Service, asked: FileQuestion) -> tuple[bytes, list[str]]:
     @cache
-    def read(target_lang: str | None) -> Document:
-        return read_upload(asked.file, target_lang, asked.encoding or None)
+    def read(target_lang: str | None, memory: Memory) -> Update:
+        return read_upload(asked.file, target_lang, asked.encoding or None, memory)
+
+    async def update_for(choice: Choice) -> Update:
+        return await asyncio.to_thread(read, choice.model.settings.target_lang, choice.aids.memory)
 
     sample = ""
     if asked.source.lower() == "auto":  # A reader needs the model's name for the target.
         into = service.models.for_languages(asked.model, None, from_libre(asked.target))
-        sample = sample_of([await asyncio.to_thread(read, into.model.settings.target_lang)])
+        sample = sample_of([(await update_for(into)).document])
     choice, _ = choose(service.models, asked.source, asked.target, sample, asked.model)
     if not choice:
         raise Refusal(400, "The file is in the target language already. Choose another target.")
-    languages = choice.model.settings.languages
-    document = await asyncio.to_thread(read, languages[1])
-    warnings, translations = list(_about_target(document, languages)), []
-    for some in _parts(document.segments):
-        for segment, result in zip(some, await _segments(service, choice, some), strict=True):
-            translations.append(result.pieces)
-            warnings += [f"{segment.place}: {warning}" for warning in result.warnings]
+    update, results = await update_for(choice), []
+    for some in _parts(update.segments):
+        pieces = [segment.pieces for segment in some]
+        found = await translated(service.queue, choice, pieces, check_count=lambda count: None)
+        results += [Result(each.pieces, each.warnings, each.reused) for each in found]
     with blaming(name_of(asked.file)):
-        return await asyncio.to_thread(document.write, translations), warnings
-
-
-async def _segments(service: Service, choice: Choice, some: list[Segment]) -> list:
-    pieces = [segment.pieces for segment in some]
-    return await translated(service.queue, choice, pieces, check_count=lambda count: None)
-
-
-def _about_target(document: Document, languages: Languages) -> Iterator[str]:
-    declared = document.target_lang
-    if declared and all(languages) and not any(closeness(each, declared) for each in languages):
-        yield f"The file is for {declared}, and any translations that it has stay so."
+        outcome = await asyncio.to_thread(update.finish, results)
+    about = about_target(update.document.target_lang, choice.model.settings.languages)
+    warnings = [f"{place}: {warning}" for place, each in outcome.to_check for warning in each]
+    return outcome.data, [f"The file {about}"] * bool(about) + warnings
 
 
 def _parts(segments: Sequence[Segment]) -> Iterator[list[Segment]]:

@@ -45,7 +45,8 @@ def read_aids(
             inputs = find_inputs(memory, None, MAX_UNPACKED_MB)
             read = partial(read_inputs, inputs, skip_bad_files=skip_bad_files)
             memory = _in_languages(read, languages) if inputs.is_one else read(languages)
-        files += [Path(part.name) for part in memory.parts if part.pairs]
+        names = {name for x in memory.parts if x.pairs for name in (x.name, *x.name.split(" and "))}
+        files += map(Path, names)
     terms, pairs = _corpus(glossary, languages), _corpus(memory, languages)
     found = [*notices(terms), *notices(pairs)]
     return Aids(Glossary([*terms, *terms.one_sided]), Memory(pairs), files, found)

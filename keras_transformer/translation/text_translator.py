@@ -3,14 +3,15 @@
 import copy
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NoReturn, Self, TypeVar, overload
+from functools import partial
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, overload
 
 from keras_transformer.corpus import Pair
 from keras_transformer.documents.segments import Pieces, joined
 from keras_transformer.errors import InputError
 from keras_transformer.plots import Attention
 from keras_transformer.startup import callers
-from keras_transformer.translation import files, notices
+from keras_transformer.translation import notices
 from keras_transformer.translation.aids import Aids, FileName, Given, read_aids
 from keras_transformer.translation.answering import Answer, answering
 from keras_transformer.translation.batching import Report, in_batches
@@ -23,6 +24,9 @@ from keras_transformer.translation.windows import Window
 from keras_transformer.translation.work import Work, finish
 from keras_transformer.translation.wrong_kind import cannot_generate
 
+if TYPE_CHECKING:
+    from keras_transformer.translation.projects.report import FileReport
+
 T = TypeVar("T")
 _BATCH_BYTES = 20_000  # Of padded source text in one call, for a beam of one.
 
@@ -31,6 +35,8 @@ class TextTranslator:
     """The methods that every translator has. A subclass gives it `settings` and an `engine`."""
 
     settings: Settings
+    # What `load` knows: how to get the fingerprint of its files, and the settings that it had.
+    loaded_from: tuple[Callable[[], str], Settings] | None = None
     spares_memory = False  # If so, batches are a tenth of the size, and run one at a time.
 
     @property
@@ -106,15 +112,32 @@ class TextTranslator:
         glossary: Given = None,
         memory: Given = None,
         encoding: str | None = None,
-    ) -> files.FileReport:
+        overwrite: bool = False,
+    ) -> "FileReport":
         """Translate a file, or every file in a folder, so that only its text changes.
 
-        The report counts segments `translated`, `reused` and `to_check`, and has the `warnings`.
+        If `out` is there it is updated, and people's corrections stay. `overwrite` discards them.
+        The report counts segments `translated`, `kept`, `reused` and `to_check`, with `warnings`.
         """
+        from keras_transformer.translation.projects.run import Model, translate_files
+
         model = self.for_task("translate")
-        aids, languages = model.read_aids(glossary, memory), model.settings.languages
-        jobs = files.plan(source, out, languages[1], encoding, aids.files)
-        return files.run(jobs, languages, lambda texts: model.segments(texts, aids, beam=beam))
+        loaded = Model(
+            model.fingerprint(),
+            beam,
+            lambda: model.settings.languages,
+            lambda texts, aids: model.segments(texts, aids, beam=beam),
+        )
+        return translate_files(
+            source, out, loaded, partial(read_aids, glossary, memory), encoding, overwrite
+        )
+
+    def fingerprint(self) -> str:
+        """Text that differs between models. A file's record has its hash."""
+        if not self.loaded_from:
+            return f"{type(self).__name__} {self.settings}"
+        fingerprint, settings = self.loaded_from
+        return fingerprint() + ("" if settings == self.settings else str(self.settings))
 
     @overload
     def summarize(self, texts: str, beam: int | None = None) -> str: ...  # type: ignore[overload-overlap]

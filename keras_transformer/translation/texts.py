@@ -79,8 +79,9 @@ def translating(
 def _text(pieces: Pieces, settings: Settings, aids: Aids, whole_lines: bool) -> Work[Translated]:
     token, pieces = _language_token(pieces, settings)
     if known := aids.memory.find(pieces):
-        sentence = _sentence(token, items_of(pieces), [Version(items_of(known))], settings)
-        return Translated(known, sentence.alternatives, [sentence], [], reused=True)
+        version = _from_memory(items_of(known), pieces, aids.memory)
+        sentence = _sentence(token, items_of(pieces), [version], settings)
+        return Translated(known, sentence.alternatives, [sentence], version.faults, reused=True)
     targets = {each["prefix"]: each["target_lang"] for each in settings.tasks}
     languages = settings.source_lang, targets[token] if token else settings.target_lang
     items = with_protected(items_of(pieces))
@@ -93,8 +94,10 @@ def _text(pieces: Pieces, settings: Settings, aids: Aids, whole_lines: bool) -> 
     reused = [_reused(sentence, aids.memory) for sentence in sentences]
 
     def work(sentence: list[Item], known: list[Item] | None) -> Work[list[Version]]:
-        if known or not has_words(flat(sentence)):
-            return [Version(known or sentence)]
+        if known:
+            return [_from_memory(known, as_source(sentence), aids.memory)]
+        if not has_words(flat(sentence)):
+            return [Version(sentence)]
         return (yield from keeping(sentence, languages, token))
 
     def whole(versions: list[Version]) -> Version:
@@ -135,6 +138,10 @@ def _reused(sentence: list[Item], memory: Memory) -> list[Item] | None:
     if unmatched(spans_of(sentence)) or not (known := memory.find(as_source(sentence))):
         return None
     return [Span(WORD, known)]
+
+
+def _from_memory(items: list[Item], source: Pieces, memory: Memory) -> Version:
+    return Version(items, faults=list(filter(None, [memory.doubt(source)])))
 
 
 def _sentence(

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from keras_transformer.corpus import read_corpus
-from keras_transformer.corpus.pairs import MemoryEntry
+from keras_transformer.corpus.pairs import Message
 from keras_transformer.errors import InputError
 
 OPEN = {"en": "Open", "zh": "打开", "de": "Öffnen", "zh-TW": "開啟", "en-GB": "Open up"}
@@ -30,9 +30,9 @@ def test_messages_are_paired_by_key(save, indent):
     assert corpus.pairs == [("Open", "打开"), ("Yes", "是")]
     assert (languages(corpus), corpus.blank) == (("en", "zh"), 3)
     assert list(corpus.places) == ([3, 6] if indent else [1, 1])
-    assert list(corpus.entries) == [
-        MemoryEntry(" Open\n", "打开\n", '["menu", "open"]'),
-        MemoryEntry("Yes", "是", '["是"]'),
+    assert list(corpus.messages) == [
+        Message('["menu", "open"]', " Open\n", "打开\n"),
+        Message('["是"]', "Yes", "是"),
     ]
 
 
@@ -60,9 +60,9 @@ def test_each_library_named_in_a_folder_and_in_a_zip(save, tmp_path, name, shape
     for names in ([en, de], [tmp_path / "app"], [packed]):
         corpus = read_corpus(*names)
         assert (corpus.pairs, languages(corpus)) == ([("Open", "Öffnen")], ("en", "de"))
-        assert list(corpus.entries) == [MemoryEntry("Open", "Öffnen", context)]
+        assert list(corpus.messages) == [Message(context, "Open", "Öffnen")]
     assert read_corpus(de, en).pairs == [("Öffnen", "Open")]
-    assert read_corpus(de, en, target_lang="de").entries[0].context == context
+    assert read_corpus(de, en, target_lang="de").messages[0].key == context
 
 
 def test_plurals_and_copies_are_entries_but_no_pairs(save):
@@ -70,7 +70,7 @@ def test_plurals_and_copies_are_entries_but_no_pairs(save):
     en, zh = ({f"key{n}": each[side] for n, each in enumerate(messages)} for side in (0, 1))
     corpus = read_corpus(save("en.json", en), save("zh.json", zh))
     assert (corpus.pairs, corpus.blank) == ([("Open", "打开")], 3)
-    assert [entry[:2] for entry in corpus.entries] == messages
+    assert [each[1:] for each in corpus.messages] == messages
 
 
 def test_lists_of_different_lengths_are_not_paired(save):
@@ -111,13 +111,13 @@ def test_two_named_files_may_have_any_names(save):
     assert (corpus.pairs, languages(corpus)) == ([("Open", "Öffnen")], ("en", "de"))
 
 
-def test_other_corpora_join_the_entries(save, write):
+def test_other_corpora_leave_the_messages_their_keys(save, write):
     table = write("a.tsv", "zh\ten\n是\tYes\n")
     files = save("en.json", {"a": "Open"}), table, save("zh.json", {"a": "打开"})
-    entries = [MemoryEntry("Open", "打开", '["a"]'), MemoryEntry("Yes", "是")]
-    assert list(read_corpus(*files).entries) == entries
-    assert read_corpus(*files, reverse=True).entries[0] == MemoryEntry("打开", "Open", '["a"]')
-    assert not read_corpus(table, table).entries
+    assert read_corpus(*files).pairs == [("Open", "打开"), ("Yes", "是")]
+    assert list(read_corpus(*files).messages) == [Message('["a"]', "Open", "打开")]
+    assert read_corpus(*files, reverse=True).messages[0] == Message('["a"]', "打开", "Open")
+    assert not read_corpus(table, table).messages
 
 
 @pytest.mark.parametrize("wrap", [lambda x: x, lambda x: [x], lambda x: {"data": [x]}])

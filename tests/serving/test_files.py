@@ -47,7 +47,8 @@ def test_a_file_may_pass_a_requests_limit_and_its_warnings_have_places(team):
     lines = [f"Line {number}." for number in range(limits.SENTENCES + 1)]
     answer = team.upload("a.txt", "\n".join([*lines, "", "a" * 1000]).encode())[1]
     assert team.download(answer).decode().splitlines()[:-2] == [f"{x.upper()}中" for x in lines]
-    assert answer["warnings"][0].startswith("line 1027: Truncated")
+    assert answer["warnings"][0].startswith('line 1027, "aaa')
+    assert ": Truncated" in answer["warnings"][0]
 
 
 def test_a_name_stays_text_and_a_page_is_never_shown(team):

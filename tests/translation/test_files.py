@@ -31,9 +31,11 @@ def test_the_report_counts_and_names_the_places(tmp_path):
     write(tmp_path, {"a.po": PO})
     model = Scripted(lambda source: ["Warte" if "days" in source else source.upper()], "de")
     report = model.translate_file(tmp_path / "a.po", tmp_path / "b.po", memory={"Close": "Zu"})
-    assert str(report) == "Segments: 2 translated, 1 reused, 1 to be checked."
-    assert report.warnings == [f"{tmp_path}/a.po, line 11: The translation lacks the number 5."]
+    assert str(report) == "Segments: 2 translated, 0 kept, 1 reused, 1 to be checked."
     written = (tmp_path / "b.po").read_text()
+    line = written.splitlines().index('msgid "Wait 5 days"') + 1
+    place = f'{tmp_path}/b.po, line {line}, "Wait 5 days"'
+    assert report.warnings == [f"{place}: The translation lacks the number 5."]
     assert 'msgstr "OPEN %s"' in written and 'msgstr "Zu"' in written
 
 
@@ -41,7 +43,7 @@ def test_a_tree_keeps_its_shape_and_its_other_files(tmp_path):
     files = {"a.md": "# hi\n", "x/b.pot": PO, "x/c.png": b"\x89PNG", "package.json": '{"a": "b"}'}
     write(tmp_path / "in", files | {".git/d.txt": "no"})
     report = Shouter().translate_file(tmp_path / "in", tmp_path / "out")
-    found = {str(x.relative_to(tmp_path / "out")): x for x in (tmp_path / "out").rglob("*.*")}
+    found = {str(x.relative_to(tmp_path / "out")): x for x in (tmp_path / "out").rglob("[!.]*.*")}
     assert (set(found), report.copied) == ({"a.md", "x/b.po", "x/c.png", "package.json"}, 2)
     assert found["a.md"].read_text() == "# HI\n"
     assert found["package.json"].read_text() == files["package.json"]
@@ -82,7 +84,7 @@ def test_the_memory_is_never_written_over_and_another_language_is_named(tmp_path
     write(tmp_path, {"fr.po": PO.replace("Language: de", "Language: fr"), "old.tsv": "Close\tZu\n"})
     with pytest.raises(kt.InputError, match="is the glossary or the memory"):
         Shouter().translate_file(
-            tmp_path / "fr.po", tmp_path / "old.tsv", memory=tmp_path / "old.tsv"
+            tmp_path / "fr.po", tmp_path / "old.tsv", memory=tmp_path / "old.tsv", overwrite=True
         )
     report = Shouter().translate_file(tmp_path / "fr.po", f"{tmp_path}/new/")
     assert report.files == [tmp_path / "new/fr.po"] and "it is for fr" in report.warnings[0]
@@ -91,7 +93,7 @@ def test_the_memory_is_never_written_over_and_another_language_is_named(tmp_path
 def test_a_failure_halfway_leaves_the_old_file(tmp_path):
     write(tmp_path, {"a.txt": "hi\n\ncrash\n", "b.txt": "old"})
     with pytest.raises(MemoryError):
-        Shouter().translate_file(tmp_path / "a.txt", tmp_path / "b.txt")
+        Shouter().translate_file(tmp_path / "a.txt", tmp_path / "b.txt", overwrite=True)
     assert [x.read_text() for x in sorted(tmp_path.iterdir())] == ["hi\n\ncrash\n", "old"]
 
 

@@ -10,7 +10,7 @@ from keras_transformer.errors import InputError
 
 MAX_DEPTH = 100
 
-_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[\[\]{},]')
+_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[\[\]{},]|([\w.+-]++)')
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|.)")
 _NOTES = {"description", "placeholders", "context", "meaning", "example", "comment", "hash", "file"}
 
@@ -23,6 +23,10 @@ class String:
     end: int
 
     @property
+    def key(self) -> str:
+        return json.dumps(self.path, ensure_ascii=False)
+
+    @property
     def place(self) -> str:
         return "key " + ".".join(str(key)[:80] for key in self.path)
 
@@ -31,8 +35,8 @@ def _dropped(value: object) -> None:
     """An integer may be of any length. And while Python code runs, other threads get a turn."""
 
 
-def read_strings(text: str, name: str) -> Iterator[String]:
-    """Those that are values, in the order of the file."""
+def read_strings(text: str, name: str, literals: bool = False) -> Iterator[String]:
+    """Those that are values, in the order of the file. `literals` adds numbers and the like."""
     try:
         with suppress(RecursionError):  # The loop below finds the place.
             json.loads(text, parse_int=_dropped, object_hook=_dropped)
@@ -47,6 +51,8 @@ def read_strings(text: str, name: str) -> Iterator[String]:
             path[-1] = json.loads(token[1])
         elif token[1]:
             yield String(tuple(path), json.loads(token[1]), *token.span())
+        elif token[3]:
+            yield from [String(tuple(path), token[3], *token.span())] * literals
         elif token[0] in "]}":
             path.pop()
         elif token[0] in "[{":

@@ -1,6 +1,5 @@
 """Two JSON files of messages, one for each language, whose strings are paired by key."""
 
-import json
 import re
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator
@@ -14,7 +13,7 @@ from keras_transformer.corpus.formats.jsonl import SURROGATE, read_jsonl, starts
 from keras_transformer.corpus.formats.records import DECODER
 from keras_transformer.corpus.languages import Languages
 from keras_transformer.corpus.lines import Lines
-from keras_transformer.corpus.pairs import Corpus, MemoryEntry
+from keras_transformer.corpus.pairs import Corpus, Message
 from keras_transformer.errors import InputError
 
 SUFFIXES = (".json", ".arb")
@@ -43,7 +42,7 @@ def may_hold_messages(file: File, asked: Languages) -> bool:
 
 
 def read_messages(source: File, target: File, languages: Languages) -> Corpus:
-    """Each message that both files have is an entry, and those fit to train on are pairs too."""
+    """It has each message that both files have. Those fit to train on are its pairs."""
     ours, theirs = _Messages(source), _Messages(target)
     name = f"{source} and {target}"
     shared = [key for key in ours.by_key if key in theirs.by_key]
@@ -53,21 +52,20 @@ def read_messages(source: File, target: File, languages: Languages) -> Corpus:
             "have the same messages under the same keys, one for each language."
         )
     rows = [(0, "", "")] * (len(ours.by_key | theirs.by_key) - len(shared))
-    entries, damaged = [], []
+    messages, damaged = [], []
     for key in shared:
         string, translation = ours.by_key[key], theirs.by_key[key].text
         if SURROGATE.search(string.text + translation):
             damaged.append(f"{string.place}: it has half of a character")
             continue
         if string.text.strip() and translation.strip():
-            context = json.dumps(list(string.path), ensure_ascii=False)
-            entries.append(MemoryEntry(string.text, translation, context))
+            messages.append(Message(string.key, string.text, translation))
         is_fit = _is_fit(string.text, translation)
         rows.append((ours.line_of(string), string.text, translation) if is_fit else (0, "", ""))
     encoding = " and ".join(dict.fromkeys([ours.encoding, theirs.encoding]))
     source_lang, target_lang = languages[0] or ours.locale, languages[1] or theirs.locale
     empty = Corpus(name, "two message files", encoding, source_lang, target_lang)
-    return replace(empty.filled(rows), entries=entries, damaged=damaged)
+    return replace(empty.filled(rows), messages=messages, damaged=damaged)
 
 
 def _is_fit(source: str, target: str) -> bool:

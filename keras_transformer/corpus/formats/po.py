@@ -38,7 +38,8 @@ def read_po(file: File, asked: Languages) -> Corpus:
     )
     pairs = _pairs(chain(before, entries), header_value(metadata, "Plural-Forms") or "", target)
     obsolete = ((0, "", "") for _ in _OBSOLETE.finditer("\n" + text))
-    return Corpus(str(file), "PO", encoding.lower(), source, target).filled(chain(pairs, obsolete))
+    empty = Corpus(str(file), "PO", encoding.lower(), source, target, catalogues=[("PO", file)])
+    return empty.filled(chain(pairs, obsolete))
 
 
 def _pairs(entries: Iterable[Entry], rule: str, lang: str | None) -> Iterator[tuple[int, str, str]]:

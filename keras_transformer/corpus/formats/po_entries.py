@@ -40,6 +40,12 @@ class Entry:
     flags_line: tuple[int, int] | None = None  # Its start and end.
     flags_comma: int | None = None
     start: int | None = None  # Of all that comes after the flags.
+    comments: list[Field] = field(default_factory=list)  # Each line, flags included.
+
+    @property
+    def span(self) -> tuple[int, int]:
+        first = min(each.start for each in (*self.comments, *self.fields.values()))
+        return first, self.forms[-1].end
 
     @property
     def forms(self) -> list[Field]:
@@ -104,6 +110,8 @@ def read_entries(text: str, name: str, encoding: str) -> Iterator[Entry]:
         if translated and (comment or keyword in ("msgctxt", "msgid")):
             yield _whole(entry, name)
             entry, translated = Entry(), False
+        if comment:
+            entry.comments.append(Field(*token.span("comment"), comment))
         if comment and comment.startswith("#~") and not entry.fields:
             entry = Entry()  # The flags so far were those of an obsolete entry.
         elif comment and comment.startswith("#,"):

@@ -21,7 +21,8 @@ def read_xliff(file: File, asked: Languages) -> Corpus:
     direction = _choose(file, list(dict.fromkeys(merged.values())) or [(None, None)], asked)
     empty = Corpus(str(file), "XLIFF", declared_encoding(file), *direction, place_name="unit")
     wanted = {codes for codes in declared if merged[codes] == direction}
-    return replace(empty.filled(_entries(units, wanted)), damaged=units.damaged)
+    corpus = empty.filled(_entries(units, wanted))
+    return replace(corpus, damaged=units.damaged, catalogues=[("XLIFF", file)])
 
 
 def _entries(units: Units, directions: Collection[Languages]) -> Iterator[tuple[int, str, str]]:

@@ -1,0 +1,1 @@
+"""Translating files and trees, and translating them again without losing a correction."""

@@ -13,6 +13,7 @@ from benchmarks import (
     marian,
     serving,
     training,
+    updating,
 )
 from benchmarks.turns import machine
 
@@ -20,6 +21,7 @@ if __name__ == "__main__":
     print(machine())
     corpus_size.compare()  # First, since a child's peak memory starts from this process's.
     many_files.compare()
+    updating.compare()
     with tempfile.TemporaryDirectory() as scratch:
         model = f"{scratch}/run"
         five_epochs.train(model)

@@ -112,7 +112,7 @@ class Run:
         if found := differences(settings["request"], self.request, "then", "now"):
             raise InputError(
                 f"The run in {self.folder.path} began differently: {found}. "
-                "Repeat its command to resume it, or use a new --out."
+                "To resume it, give the same files and options. Or use a new --out."
             )
         self.provenance = settings["provenance"]
         return Plan(**settings["plan"])

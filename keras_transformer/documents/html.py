@@ -6,9 +6,8 @@ from html import escape
 
 from w3lib.encoding import html_body_declared_encoding
 
-from keras_transformer.documents.html_syntax import COMMENT, UNFINISHED
+from keras_transformer.documents.html_syntax import COMMENT, UNFINISHED, Element
 from keras_transformer.documents.html_text import HtmlText, checked_source, is_translated
-from keras_transformer.documents.passages import Element
 from keras_transformer.documents.segments import Document, Edit, Translations, edited
 from keras_transformer.errors import InputError
 

@@ -7,8 +7,9 @@ never moves or adds an element, since the text is to be written back as it was.
 import html
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 
-from keras_transformer.documents.passages import MAX_DEPTH, Element
+from keras_transformer.documents.passages import MAX_DEPTH
 
 TEXT, COMMENT, STRAY_END_TAG = "#text", "#comment", "#stray"  # Names for nodes that have none.
 UNFINISHED = "#unfinished"  # A tag or comment that never ends, and so takes all that follows.
@@ -62,6 +63,19 @@ _MARKUP = re.compile(
 )
 _IN_SCRIPT = re.compile(r"<!(?=--)|-->|</?script(?=[\s/>])", re.IGNORECASE | re.ASCII)
 _HUGE_REFERENCE = re.compile(r"&#\d{100,};?")  # html.unescape fails on thousands of digits.
+
+
+@dataclass(slots=True, eq=False)
+class Element:
+    """An element, a comment or a run of text, with its place in the source."""
+
+    name: str
+    attributes: dict[str, str]
+    start: int
+    inner_start: int  # After the start tag.
+    inner_end: int  # Before the end tag.
+    end: int
+    children: list["Element"] = field(default_factory=list)
 
 
 def parse(text: str, too_deep: Callable[[int], Exception]) -> Element:

@@ -8,9 +8,9 @@ from itertools import groupby
 from typing import Any
 
 from keras_transformer.documents import html_syntax as syntax
-from keras_transformer.documents.html_syntax import BLOCKS, COMMENT, TEXT, names
+from keras_transformer.documents.html_syntax import BLOCKS, COMMENT, TEXT, Element, names
 from keras_transformer.documents.inline_markup import Item, Markup
-from keras_transformer.documents.passages import Element, Source, has_words, unwrapped
+from keras_transformer.documents.passages import Source, has_words, unwrapped
 from keras_transformer.errors import InputError
 
 MAX_CHARACTERS = 20_000_000  # Of an HTML or Markdown file.

@@ -9,11 +9,12 @@ from typing import Any
 from markdown_it.token import Token
 
 from keras_transformer.documents import html_syntax
+from keras_transformer.documents.html_syntax import Element
 from keras_transformer.documents.html_text import TEMPLATE, HtmlText, is_translated, template_kind
 from keras_transformer.documents.inline_markup import Item, Markup, merged
 from keras_transformer.documents.markdown_spelling import Speller
 from keras_transformer.documents.markdown_syntax import inline_tokens, parser, without_expressions
-from keras_transformer.documents.passages import MAX_DEPTH, Element, Source, unwrapped
+from keras_transformer.documents.passages import MAX_DEPTH, Source, unwrapped
 
 # A site fills this in before Markdown sees it, so its spaces do not end the link's target.
 _TEMPLATE_TARGET = re.compile(rf"(?<=\]\()(?:{TEMPLATE})++")

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from keras_transformer.documents.editing import line_starts
@@ -19,19 +19,6 @@ Spell = Callable[[list[Item]], Iterable[Item]]  # Turns plain strings into the f
 _WHITE_SPACE = re.compile(r"[ \t\n\r\f]+")
 _NOT_TEXT = re.compile("[\0-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 _LIKE_A_SPACE = re.compile("[\t\r\v\f\x85\u2028\u2029]")
-
-
-@dataclass(slots=True, eq=False)
-class Element:
-    """An element of HTML or XML, with its place in the source."""
-
-    name: str
-    attributes: dict[str, str]
-    start: int
-    inner_start: int  # After the start tag.
-    inner_end: int  # Before the end tag.
-    end: int
-    children: list["Element"] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

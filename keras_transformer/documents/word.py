@@ -9,7 +9,7 @@ from xml.sax.saxutils import quoteattr
 
 import langcodes
 
-from keras_transformer.documents.passages import Element, Source
+from keras_transformer.documents.passages import Source
 from keras_transformer.documents.segments import Document, Edit, Translations
 from keras_transformer.documents.word_package import Package, child, prefix, text_of
 from keras_transformer.documents.word_paragraph import (
@@ -18,6 +18,7 @@ from keras_transformer.documents.word_paragraph import (
     is_filled,
     read_description,
 )
+from keras_transformer.documents.xml_tree import Element
 
 BETWEEN_PARTS = "\0"  # XML cannot hold this character.
 _READING_ORDER = ["main", "header", "footer", "footnotes", "endnotes", "styles", "settings"]
@@ -89,14 +90,14 @@ def _find(root: Element, *names: str) -> Iterator[Element]:
             yield element
         is_control = element.name == "sdt" and is_filled(child(element, "sdtPr"))
         if element.name not in ("del", "moveFrom") and not is_control:
-            waiting += reversed(element.children)
+            waiting += reversed(element.children())
 
 
 def _language(body: Element, default: Element | None) -> str | None:
     """The language that the most text is marked with."""
     sizes: Counter[str | None] = Counter()
     for run in _find(body, "r"):
-        text = "".join(text_of(node) for node in run.children if node.name == "t")
+        text = "".join(text_of(node) for node in run.children() if node.name == "t")
         slot = next((slot for slot, letters in _LETTERS.items() if letters.search(text)), "val")
         marks = (mark.attributes.get(slot) for mark in (child(run, "rPr", "lang"), default) if mark)
         sizes[next(filter(None, marks), None)] += len(text.encode())
@@ -109,7 +110,7 @@ def _set_language(source: Source, root: Element, target_lang: str) -> None:
         return
     full = langcodes.Language.get(target_lang).maximize()  # Word wants a region: "de-DE".
     wanted = {_SLOTS.get(full.script or "", "val"): f"{full.language}-{full.territory}"}
-    w = prefix(source, root)
+    w = prefix(root)
 
     def tag(name: str, values: dict[str, str]) -> str:
         known = ((key, values.get(key)) for key in ("val", "eastAsia", "bidi"))
@@ -117,13 +118,13 @@ def _set_language(source: Source, root: Element, target_lang: str) -> None:
 
     for mark in _find(root, "lang", "themeFontLang"):
         source.change(mark.start, mark.end, tag(mark.name, mark.attributes | wanted))
-    if root.name == "styles" and root.children and not child(root, *_DEFAULTS):
+    if root.name == "styles" and root.children() and not child(root, *_DEFAULTS):
         _add_default(source, root, tag("lang", wanted))
 
 
 def _add_default(source: Source, styles: Element, mark: str) -> None:
     """Put a language mark in the styles' defaults, with those of its parents that are missing."""
-    w, parent, missing = prefix(source, styles), styles, list(_DEFAULTS[:-1])
+    w, parent, missing = prefix(styles), styles, list(_DEFAULTS[:-1])
     while missing and (found := child(parent, missing[0])):
         parent, missing = found, missing[1:]
     for name in reversed(missing):

@@ -13,8 +13,9 @@ from typing import Any
 from xml.sax.saxutils import escape
 
 from keras_transformer.documents.inline_markup import Item, Markup
-from keras_transformer.documents.passages import Element, Source
+from keras_transformer.documents.passages import Source
 from keras_transformer.documents.word_package import prefix
+from keras_transformer.documents.xml_tree import Element
 
 _NOT_A_LOOK = {"lang", "noProof", "webHidden", "bCs", "iCs", "szCs"}
 
@@ -48,14 +49,14 @@ Atom = Text | Markup
 
 
 def look_of(source: Source, run: Element) -> Look:
-    properties = [first for first in run.children[:1] if first.name == "rPr"]
+    properties = [first for first in run.children()[:1] if first.name == "rPr"]
     key = set()
-    for node in properties[0].children if properties else []:
+    for node in properties[0].children() if properties else []:
         values = frozenset((k, v) for k, v in node.attributes.items() if k != "hint")
         if node.name not in _NOT_A_LOOK and (values or node.name != "rFonts"):
             key.add((node.name, values, source.text[node.inner_start : node.inner_end]))
     start = slice(run.start, properties[0].end if properties else run.inner_start)
-    return Look(frozenset(key), start, prefix(source, run))
+    return Look(frozenset(key), start, prefix(run))
 
 
 def commonest_look(atoms: list[Atom]) -> Look | None:

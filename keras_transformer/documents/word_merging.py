@@ -114,7 +114,7 @@ class WordProse(Prose):
         if (listing := f"{folder}/_rels/{name}.rels") not in self._package.parts:
             return {}
         targets = {}
-        for relationship in self._package.read(listing)[1].children:
+        for relationship in self._package.read(listing)[1].children():
             target = relationship.attributes.get("Target", "")
             inner = posixpath.normpath(posixpath.join(folder, target)).lstrip("/")
             is_part = inner in self._package.parts

@@ -4,10 +4,9 @@ import io
 import re
 import zipfile
 import zlib
-from functools import lru_cache
-from xml.parsers import expat
 
-from keras_transformer.documents.passages import MAX_DEPTH, Element, Source
+from keras_transformer.documents.passages import MAX_DEPTH, Source
+from keras_transformer.documents.xml_tree import Element, parse_xml
 from keras_transformer.errors import InputError
 
 MAX_PARTS = 10_000
@@ -15,7 +14,6 @@ MAX_UNPACKED_MB = 500  # Pictures included.
 # In the parts that are read, each of which is held in memory as a tree.
 MAX_XML_MB = 100
 MAX_TAGS = 3_000_000
-_MAX_NAMESPACE = 500  # Characters. The parser repeats them in the name of every element.
 
 # The usual namespace, and that of "Strict Open XML".
 _WORD = (
@@ -27,7 +25,7 @@ _PART_TYPE = re.compile(
     r"application/vnd\.(?:openxmlformats-officedocument\.wordprocessingml|ms-word)\.(?:\w+\.){0,2}"
     r"(main|header|footer|footnotes|endnotes|styles|settings)\+xml"
 )
-_TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
+_SAVE_AGAIN = "Save it again from Word."
 _OLD_OFFICE_FILE = b"\xd0\xcf\x11\xe0"  # An encrypted .docx starts like this too.
 _ZIP_ERRORS = (
     zipfile.BadZipFile,
@@ -89,7 +87,7 @@ class Package:
         """What the zip says of its parts, by name ("/word/document.xml") or by suffix (".xml")."""
         listed: dict[str, str | None] = {}
         if _CONTENT_TYPES in self.parts:
-            for entry in self.read(_CONTENT_TYPES)[1].children:
+            for entry in self.read(_CONTENT_TYPES)[1].children():
                 get = entry.attributes.get
                 key = get("PartName") or "." + get("Extension", "")
                 kind = _PART_TYPE.fullmatch(get("ContentType", ""))
@@ -106,12 +104,12 @@ class Package:
                 f"{MAX_TAGS:,} tags. Split the document."
             )
         try:
-            source = Source(data.decode(_encoding(data)), name)
-            return source, _parse(source)
-        except (UnicodeError, expat.ExpatError) as error:
-            raise InputError(
-                f"{name}: the XML cannot be read ({error}). Save it again from Word."
-            ) from None
+            text = data.decode(_encoding(data))
+        except UnicodeError as error:
+            raise InputError(f"{name}: the XML cannot be read ({error}). {_SAVE_AGAIN}") from None
+        if "<!DOCTYPE" in text:
+            raise InputError(f"{name} has a DOCTYPE, which Word files may not have. {_SAVE_AGAIN}")
+        return Source(text, name), parse_xml(text, name, _SAVE_AGAIN, MAX_DEPTH, _WORD)
 
     def packed(self, texts: dict[str, str]) -> bytes:
         """The file, with new text for some of its parts."""
@@ -137,69 +135,16 @@ def _encoding(data: bytes) -> str:
     return {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
 
 
-def _parse(source: Source) -> Element:
-    """Word's own elements and attributes are named without their namespace: "p", "val"."""
-    text, data = source.text, source.text.encode()
-    parser = expat.ParserCreate("utf-8", namespace_separator=" ")
-    stack = [Element("", {}, 0, 0, 0, 0)]
-    bytes_read = characters_read = 0
-
-    def next_tag() -> tuple[int, int]:
-        nonlocal bytes_read, characters_read  # Expat counts bytes, and we need characters.
-        characters_read += len(data[bytes_read : parser.CurrentByteIndex].decode())
-        bytes_read = parser.CurrentByteIndex
-        tag = _TAG.match(text, characters_read)
-        return characters_read, tag.end() if tag else characters_read
-
-    def start(name: str, attributes: dict[str, str]) -> None:
-        if len(stack) > MAX_DEPTH:
-            raise source.too_deep(f"line {parser.CurrentLineNumber}")
-        at, end = next_tag()
-        attributes = {_short(key): value for key, value in attributes.items()}
-        stack.append(Element(_short(name), attributes, at, end, end, end))
-        stack[-2].children.append(stack[-1])
-
-    def end(name: str) -> None:
-        element = stack.pop()
-        if text[element.inner_start - 2] != "/":
-            element.inner_end, element.end = next_tag()
-
-    def characters(content: str) -> None:
-        if stack[-1].name in ("t", "instrText"):
-            stack[-1].children.append(Element("#text", {"text": content}, 0, 0, 0, 0))
-
-    def doctype(*_: object) -> None:
-        raise expat.ExpatError("it has a DOCTYPE, which Word files may not have")
-
-    def namespace(_: str | None, address: str | None) -> None:
-        if len(address or "") > _MAX_NAMESPACE:
-            raise expat.ExpatError(f"a namespace is too long: line {parser.CurrentLineNumber}")
-
-    parser.buffer_text = True
-    parser.StartNamespaceDeclHandler = namespace
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = characters, doctype
-    parser.Parse(data, True)
-    return stack[0].children[0]
-
-
-@lru_cache(maxsize=1024)
-def _short(name: str) -> str:
-    namespace, _, local = name.rpartition(" ")
-    return local if namespace in _WORD else name
-
-
 def child(element: Element | None, *path: str) -> Element | None:
     for name in path:
-        element = element and next((e for e in element.children if e.name == name), None)
+        element = element and element.child(name)
     return element
 
 
 def text_of(element: Element) -> str:
-    return "".join(node.attributes.get("text", "") for node in element.children)
+    return "".join(item for item in element.content if isinstance(item, str))
 
 
-def prefix(source: Source, element: Element) -> str:
+def prefix(element: Element) -> str:
     """How the file names the element's namespace: "w:", nearly always."""
-    tag = source.text[element.start + 1 : element.inner_start]
-    return "".join(re.split(r"[\s/>]", tag)[0].rpartition(":")[:2])
+    return "".join(re.split(r"[\s/>]", element.start_tag[1:])[0].rpartition(":")[:2])

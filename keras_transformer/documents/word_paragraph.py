@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from xml.sax.saxutils import quoteattr
 
 from keras_transformer.documents.inline_markup import Item, Markup
-from keras_transformer.documents.passages import MAX_DEPTH, Element, Source
+from keras_transformer.documents.passages import MAX_DEPTH, Source
 from keras_transformer.documents.word_looks import (
     Atom,
     Text,
@@ -16,6 +16,7 @@ from keras_transformer.documents.word_looks import (
     styled,
 )
 from keras_transformer.documents.word_package import child, text_of
+from keras_transformer.documents.xml_tree import Element
 from keras_transformer.errors import InputError
 
 _MAX_GROWTH = 100  # How many times larger a paragraph's XML may get.
@@ -64,7 +65,7 @@ class Paragraph:
     place: str
 
     def read(self) -> None:
-        content = [node for node in self.element.children if node.name != "pPr"]
+        content = [node for node in self.element.children() if node.name != "pPr"]
         atoms = self._atoms(content)
         plain = commonest_look(atoms)
         if plain and not _is_code(child(self.element, "pPr"), "pStyle"):
@@ -120,7 +121,7 @@ class Paragraph:
         look = look_of(self.source, run)
         hidden = child(properties, "vanish")
         is_hidden = hidden and hidden.attributes.get("val") not in ("0", "false", "off")
-        for node in run.children:
+        for node in run.children():
             parts = look.around(slice(node.start, node.end))
             if node is properties or node.name in _STALE:
                 continue
@@ -150,11 +151,11 @@ def _content(node: Element) -> list[Element]:
             return []
     elif node.name not in _WRAPPERS or "HYPERLINK" not in node.attributes.get("instr", "HYPERLINK"):
         return []
-    return [inner for inner in node.children if not inner.name.endswith("Pr")]
+    return [inner for inner in node.children() if not inner.name.endswith("Pr")]
 
 
 def is_filled(properties: Element | None) -> bool:
-    return bool(properties and any(_FILLED.search(node.name) for node in properties.children))
+    return bool(properties and any(_FILLED.search(node.name) for node in properties.children()))
 
 
 def _field(atoms: list[Atom]) -> list[Atom]:

@@ -5,7 +5,9 @@ lxml does not tell where, and writing its tree out again respells tags, entities
 
 import codecs
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NoReturn
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
@@ -15,30 +17,42 @@ from keras_transformer.documents.segments import Edit, edited
 from keras_transformer.errors import InputError
 
 MAX_DEPTH = 100
+_MAX_NAMESPACE = 500  # Characters. The parser repeats them in the name of every element.
 
 _DECLARATION = re.compile(r"""\ufeff?<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
-_TAG = re.compile(r"""<(?:[^>"']|"[^"]*"|'[^']*')*+>""")
+_TAG = re.compile(r"""<(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 _ATTRIBUTE = re.compile(r"""(?<!\s)(\s++)([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 
 
-@dataclass(eq=False)
+@dataclass(slots=True, eq=False)
 class Element:
-    name: str  # Without its prefix, if that is the root's.
+    name: str
     attributes: dict[str, str]
     parent: "Element | None"
     line: int
+    text: str = field(repr=False)  # The whole file.
     start: int
-    start_tag: str
-    end_tag: str = ""  # An element such as <x/> has none.
-    end: int = 0
+    inner_start: int  # After the start tag.
+    inner_end: int  # Before the end tag. An element such as <x/> has none.
+    end: int
     content: "list[str | Element]" = field(default_factory=list)
 
     @property
     def inside(self) -> slice:
-        return slice(self.start + len(self.start_tag), self.end - len(self.end_tag))
+        return slice(self.inner_start, self.inner_end)
+
+    @property
+    def start_tag(self) -> str:
+        return self.text[self.start : self.inner_start]
+
+    @property
+    def end_tag(self) -> str:
+        return self.text[self.inner_end : self.end]
 
     def children(self, *names: str) -> list["Element"]:
-        return [item for item in self.content if isinstance(item, Element) and item.name in names]
+        """With no names, all of them."""
+        elements = (item for item in self.content if isinstance(item, Element))
+        return [each for each in elements if not names or each.name in names]
 
     def child(self, name: str) -> "Element | None":
         return next(iter(self.children(name)), None)
@@ -55,61 +69,69 @@ class Element:
 def read_xml(data: bytes, name: str) -> tuple[str, Element]:
     """The text, which now declares UTF-8, and its root."""
     text = _decoded(data, name)
+    return text, parse_xml(text, name, "Mend that line, or export the file again.")
+
+
+def parse_xml(
+    text: str, name: str, advice: str, max_depth: int = MAX_DEPTH, own: Collection[str] = ()
+) -> Element:
+    """Names lack the root's prefix. Or, given `own` namespaces, those of others read "URI name"."""
     data = text.encode()
-    parser = expat.ParserCreate("utf-8")
+    parser = expat.ParserCreate("utf-8", " " if own else None)
     parser.buffer_text = parser.specified_attributes = True
-    stack = [Element("", {}, None, 0, 0, "")]
+    stack = [Element("", {}, None, 0, text, 0, 0, 0, 0)]
     prefix = ""
     bytes_done = characters_done = 0
 
-    def position() -> int:
-        """Expat counts bytes."""
-        nonlocal bytes_done, characters_done
+    def next_tag() -> tuple[int, int]:
+        nonlocal bytes_done, characters_done  # Expat counts bytes, and we need characters.
         characters_done += len(data[bytes_done : parser.CurrentByteIndex].decode())
         bytes_done = parser.CurrentByteIndex
-        return characters_done
+        tag = _TAG.match(text, characters_done)
+        return characters_done, tag.end() if tag else characters_done
 
-    def tag_at(start: int) -> str:
-        found = _TAG.match(text, start)
-        return found[0] if found else ""
+    @cache
+    def short(name: str) -> str:
+        namespace, _, local = name.rpartition(" ")
+        return local if namespace in own else name
 
     def refuse(cause: str) -> NoReturn:
-        place = f"{name}, line {parser.CurrentLineNumber}"
-        raise InputError(f"{place}: {cause}. Mend that line, or export the file again.") from None
+        raise InputError(f"{name}, line {parser.CurrentLineNumber}: {cause}. {advice}") from None
 
     def begin(tag: str, attributes: dict[str, str]) -> None:
         nonlocal prefix
-        if len(stack) > MAX_DEPTH:
-            refuse(f"elements are nested more than {MAX_DEPTH} deep")
-        if len(stack) == 1:
+        if len(stack) > max_depth:
+            refuse(f"elements are nested more than {max_depth} deep")
+        if len(stack) == 1 and not own:
             prefix = tag[: tag.find(":") + 1]
-        start, line = position(), parser.CurrentLineNumber
-        element = Element(
-            tag.removeprefix(prefix), attributes, stack[-1], line, start, tag_at(start)
-        )
-        stack[-1].content.append(element)
-        stack.append(element)
+        tag, (start, end) = short(tag).removeprefix(prefix), next_tag()
+        attributes = {short(key): value for key, value in attributes.items()}
+        line = parser.CurrentLineNumber
+        stack.append(Element(tag, attributes, stack[-1], line, text, start, end, end, end))
+        stack[-2].content.append(stack[-1])
 
     def finish(_: str) -> None:
         element = stack.pop()
-        element.end = element.inside.start
-        if not element.start_tag.endswith("/>"):
-            element.end_tag = tag_at(position())
-            element.end = position() + len(element.end_tag)
+        if text[element.inner_start - 2] != "/":
+            element.inner_end, element.end = next_tag()
 
     def refuse_entity(entity: str, *_: object) -> None:
         """An entity can name a file or an address, or grow without bound."""
         refuse(f"the entity {entity[:40]!r} is not read, so its text must be written out")
 
+    def check_namespace(_: str | None, address: str | None) -> None:
+        if len(address or "") > _MAX_NAMESPACE:
+            refuse("a namespace is too long")
+
     parser.StartElementHandler, parser.EndElementHandler = begin, finish
     parser.CharacterDataHandler = lambda characters: stack[-1].content.append(characters)
-    parser.EntityDeclHandler = refuse_entity
-    parser.SkippedEntityHandler = refuse_entity
+    parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse_entity
+    parser.StartNamespaceDeclHandler = check_namespace
     try:
         parser.Parse(data, True)
     except expat.ExpatError as error:
         refuse(f"the XML cannot be read ({expat.ErrorString(error.code)})")
-    return text, next(item for item in stack[0].content if isinstance(item, Element))
+    return stack[0].children()[0]
 
 
 def with_attributes(start_tag: str, attributes: dict[str, str]) -> str:

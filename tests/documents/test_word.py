@@ -280,7 +280,7 @@ def with_document(xml):
         (word_file("")[:-30], "cannot be unpacked"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), r"old \.doc file, or has a password"),
         (zipped({"content.xml": "<a/>"}), "no Word document"),
-        (word_file("\n<w:p>"), r"word/document\.xml.*mismatched tag: line 2"),
+        (word_file("\n<w:p>"), r"word/document\.xml.*line 2: .*mismatched tag"),
         (with_document(b"<a>\xff</a>"), "XML cannot be read"),
         (with_document('<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>'), "DOCTYPE"),
         (with_document('<!DOCTYPE a SYSTEM "absent.dtd"><a/>'), "DOCTYPE"),

@@ -436,3 +436,13 @@ def test_real_files_are_updated_as_they_would_be_translated_anew(shared_data, tm
         with_text(fresh, lambda text, word=corrected: text.replace(word.upper(), "Korrigiert"))
         expected, found = (read_document(x, "de").text for x in (fresh, each.out))
         assert found.split() == expected.split(), path
+
+
+def test_a_draft_that_msgmerge_gave_to_a_changed_source_is_translated_again(files):
+    each = files("a.po")
+    projects.write(each.source, ITEMS)
+    each.run()
+    each.edit('msgid "Open the door."', 'msgid "Open the gate."')
+    projects.write(each.source, [("open", "Open the gate."), *ITEMS[1:]])
+    each.run()
+    assert projects.read(each.out) == ["OPEN THE GATE.", "SHUT EVERY WINDOW.", "PLEASE WAIT HERE."]

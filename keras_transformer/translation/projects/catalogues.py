@@ -120,7 +120,9 @@ class CatalogueUpdate:
                 raise Unmatched(f"it is in {old.target_lang}, and the model writes {lang}")
         rows = (row.split(":") for row in (earlier.segments or "").split())
         by_key = {key: _Row(*row) for key, *row in rows}
-        return [_Old(unit, by_key.get(key)) for key, unit in _numbered(old.units)]
+        drafts = {row.written for row in by_key.values() if row.origin == MODEL}
+        found = (_Old(unit, by_key.get(key)) for key, unit in _numbered(old.units))
+        return [each for each in found if not _is_copied_draft(each, drafts)]
 
     def _parsed(self, data: bytes, name: str, encoding: str | None = None) -> Catalogue:
         with reading_earlier():
@@ -191,6 +193,13 @@ def _by_a_person(new: Unit, old: _Old, is_stale: bool, is_translatable: bool) ->
     if is_copy and is_translatable and " " in unit.translation:
         return _Choice(PERSON, Kept(unit), warning=_COPY)
     return _Choice(PERSON, Kept(unit, is_stale), warning=STALE * is_stale)
+
+
+def _is_copied_draft(old: _Old, drafts: set[str]) -> bool:
+    """msgmerge fills a new entry from a similar one. A draft of that is still nobody's work."""
+    unit = old.unit
+    is_new = not old.row and unit.is_message and bool(unit.source)
+    return is_new and digest(unit.translation, unit.remarks) in drafts
 
 
 def _is_work(old: _Old) -> bool:

@@ -446,3 +446,12 @@ def test_a_draft_that_msgmerge_gave_to_a_changed_source_is_translated_again(file
     projects.write(each.source, [("open", "Open the gate."), *ITEMS[1:]])
     each.run()
     assert projects.read(each.out) == ["OPEN THE GATE.", "SHUT EVERY WINDOW.", "PLEASE WAIT HERE."]
+
+
+def test_an_item_added_to_a_list_is_listed_when_the_source_gets_one_there(files):
+    each = files("a.json")
+    each.run('{"tips": ["Open the door."]}')
+    each.edit('DOOR."', 'DOOR.", "Nur bei uns."')
+    report = each.run('{"tips": ["Open the door.", "Go home."]}')
+    assert projects.read(each.out) == ["OPEN THE DOOR.", "Nur bei uns."]
+    assert report.to_check == 1 and '"Go home."' in report.warnings[0]

@@ -134,6 +134,8 @@ class CatalogueUpdate:
         segments, (*_, kind, lang, _) = self._segments[new.key], self._original
         known = approved(self._memory, kind, lang, new) if segments else None
         is_stale = bool(old and old.is_stale_for(new))
+        if old and old.source is None and new.is_numbered and self._earlier:
+            is_stale = self._earlier.segments is not None  # Someone added it to the list before.
         if old and old.origin == PERSON and (segments or _is_lost(old, new)):
             is_anothers = is_stale and old.unit.key != new.key  # It was only like this one.
             if not (is_anothers and (known or new.translation)):

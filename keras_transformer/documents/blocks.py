@@ -68,7 +68,9 @@ class Prose:
             content = LINE_END.sub("\n", found[0])
             white = (SPACE, LINE_BREAK, BLANK_LINE)[min(content.count("\n"), 2)]
             tag = (found["tag"] or "").lower()[:12]
-            yield Block(*found.span(), white if found["white"] else f"m{tag}", content)
+            # The rule under a table's head is layout too: formatters pad it to the cells' width.
+            is_rule = "|" in content and "-" in content and not content.strip("|:- \t")
+            yield Block(*found.span(), white if found["white"] or is_rule else f"m{tag}", content)
 
     def words_of(self, block: Block) -> str:
         """With the whole of any sentence of which it holds a part."""

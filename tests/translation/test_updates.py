@@ -455,3 +455,12 @@ def test_an_item_added_to_a_list_is_listed_when_the_source_gets_one_there(files)
     report = each.run('{"tips": ["Open the door.", "Go home."]}')
     assert projects.read(each.out) == ["OPEN THE DOOR.", "Nur bei uns."]
     assert report.to_check == 1 and '"Go home."' in report.warnings[0]
+
+
+def test_a_table_that_a_formatter_padded_gets_a_new_column(files):
+    each = files("a.md")
+    each.run("| Name | Use |\n|---|---|\n| Cat | Yes |\n")
+    each.edit("|---|---|\n| CAT", "| ----- | --- |\n| Katze")
+    report = each.run("| Name | Size | Use |\n|---|---|---|\n| Cat | Small | Yes |\n")
+    assert each.text == "| NAME | SIZE | USE |\n|---|---|---|\n| Katze | SMALL | YES |\n"
+    assert report.warnings == []

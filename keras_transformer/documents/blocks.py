@@ -18,6 +18,7 @@ SPACE, LINE_BREAK, BLANK_LINE, END = "s", "n", "b", "e"
 WORDS, WHITE = (TEXT, VALUE), (SPACE, LINE_BREAK, BLANK_LINE, END)
 
 _BETWEEN = re.compile(r"(?P<white>\s+)|<(?P<tag>/?\w*)[^<>\r\n]*>?|[^<\r\n]+")
+_CUE_NUMBER = re.compile(r"(?<![^\r\n])\d+(?=[ \t]*[\r\n]+[\d:., ]+-->)")
 
 
 class Unmatched(Exception):
@@ -97,6 +98,22 @@ class Prose:
     @cached_property
     def _line_starts(self) -> list[int]:
         return line_starts(self.document.text)
+
+
+class Cues(Prose):
+    """Subtitles. Their numbers change whenever a cue is added or removed, so they are no edits."""
+
+    def _between(self, start: int, end: int) -> Iterator[Block]:
+        for block in super()._between(start, end):
+            is_number = _CUE_NUMBER.match(self.document.text, block.start)
+            yield block._replace(content="0") if is_number else block
+
+    def declarations(self, text: str, carried: str, old: Prose) -> Iterator[Edit]:
+        """The cues are counted anew, if the source counts its own."""
+        numbers = _CUE_NUMBER.findall(self.document.text)
+        if numbers and numbers == [str(n + 1) for n in range(len(numbers))]:
+            for number, found in enumerate(_CUE_NUMBER.finditer(text), start=1):
+                yield found.start(), found.end(), str(number)
 
 
 def moved(spans: Sequence[Span], edits: Sequence[Edit]) -> list[Span]:

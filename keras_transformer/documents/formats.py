@@ -8,7 +8,7 @@ from pathlib import Path
 from keras_transformer.corpus.files import File
 from keras_transformer.corpus.lines import Lines, check_encoding
 from keras_transformer.corpus.reading import printable_errors
-from keras_transformer.documents.blocks import Prose
+from keras_transformer.documents.blocks import Cues, Prose
 from keras_transformer.documents.catalogues import Catalogue
 from keras_transformer.documents.html import declared_encoding, read_html
 from keras_transformer.documents.markdown import read_markdown
@@ -111,7 +111,7 @@ def parse_catalogue(
 
 
 def as_prose(document: Document, kind: str) -> Prose:
-    return WordProse(document) if kind == "Word" else Prose(document)
+    return {"Word": WordProse, "SRT": Cues, "WebVTT": Cues}.get(kind, Prose)(document)
 
 
 def decoded(data: bytes, name: str, encoding: str | None) -> str:

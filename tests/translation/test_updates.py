@@ -464,3 +464,22 @@ def test_a_table_that_a_formatter_padded_gets_a_new_column(files):
     report = each.run("| Name | Size | Use |\n|---|---|---|\n| Cat | Small | Yes |\n")
     assert each.text == "| NAME | SIZE | USE |\n|---|---|---|\n| Katze | SMALL | YES |\n"
     assert report.warnings == []
+
+
+@pytest.mark.parametrize(("name", "head"), [("a.srt", ""), ("a.vtt", "WEBVTT\n\n")])
+def test_cues_are_numbered_in_order_after_someone_split_one(files, name, head):
+    def cues(*items):
+        text = "".join(
+            f"{n}\n00:00:{at:02},000 --> 00:00:{at + 2:02},000\n{words}\n\n"
+            for n, (at, words) in enumerate(items, start=1)
+        )
+        return head + text.replace(",", ".") if head else text
+
+    each, sources = files(name), [(10, "Two cats."), (20, "Three dogs."), (30, "Four hens.")]
+    corrected = [(10, "Zwei."), (13, "Katzen."), (20, "Drei."), (30, "Vier.")]
+    each.run(cues((1, "One thing."), *sources))
+    each.out.write_text(cues((1, "ONE THING."), *corrected))
+    assert each.run(cues(*sources)).warnings == []
+    assert each.text == cues(*corrected)
+    assert each.run(cues(*sources, (40, "Go home."))).warnings == []
+    assert each.text == cues(*corrected, (40, "GO HOME."))

@@ -483,3 +483,12 @@ def test_cues_are_numbered_in_order_after_someone_split_one(files, name, head):
     assert each.text == cues(*corrected)
     assert each.run(cues(*sources, (40, "Go home."))).warnings == []
     assert each.text == cues(*corrected, (40, "GO HOME."))
+
+
+def test_a_removed_paragraph_whose_source_changed_is_not_said_to_be_kept(files):
+    each = files("a.md")
+    each.run("One thing.\n\nTwo cats.\n\nThree dogs.\n")
+    each.edit("TWO CATS.\n\n", "")
+    [warning] = each.run("One thing.\n\nTwo cats sit.\n\nThree dogs.\n").warnings
+    assert each.text == "ONE THING.\n\nTHREE DOGS.\n"
+    assert '"Two cats sit."' in warning and "Someone removed this" in warning

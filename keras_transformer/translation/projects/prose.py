@@ -27,6 +27,7 @@ from keras_transformer.translation.projects.updating import (
 )
 
 _DISPLACED = "Someone added this, and the source has changed around it. Check its place."
+_REMOVED = "Someone removed this, and its source has changed since. It is still left out."
 
 _Link = tuple[int, int, list[Block]]  # Blocks, and the range of groups to which they belong.
 
@@ -104,7 +105,7 @@ class ProseUpdate:
             numbers = {number for block in blocks for number in block.segments}
             is_changed = self._ids[place.start : place.stop] != group.sources
             if group.is_work:
-                group.warning = STALE * is_changed
+                group.warning = (STALE if group.blocks else _REMOVED) * is_changed
                 corrected |= numbers
             elif (
                 is_changed

@@ -436,3 +436,59 @@ def test_real_files_are_updated_as_they_would_be_translated_anew(shared_data, tm
         with_text(fresh, lambda text, word=corrected: text.replace(word.upper(), "Korrigiert"))
         expected, found = (read_document(x, "de").text for x in (fresh, each.out))
         assert found.split() == expected.split(), path
+
+
+def test_a_draft_that_msgmerge_gave_to_a_changed_source_is_translated_again(files):
+    each = files("a.po")
+    projects.write(each.source, ITEMS)
+    each.run()
+    each.edit('msgid "Open the door."', 'msgid "Open the gate."')
+    projects.write(each.source, [("open", "Open the gate."), *ITEMS[1:]])
+    each.run()
+    assert projects.read(each.out) == ["OPEN THE GATE.", "SHUT EVERY WINDOW.", "PLEASE WAIT HERE."]
+
+
+def test_an_item_added_to_a_list_is_listed_when_the_source_gets_one_there(files):
+    each = files("a.json")
+    each.run('{"tips": ["Open the door."]}')
+    each.edit('DOOR."', 'DOOR.", "Nur bei uns."')
+    report = each.run('{"tips": ["Open the door.", "Go home."]}')
+    assert projects.read(each.out) == ["OPEN THE DOOR.", "Nur bei uns."]
+    assert report.to_check == 1 and '"Go home."' in report.warnings[0]
+
+
+def test_a_table_that_a_formatter_padded_gets_a_new_column(files):
+    each = files("a.md")
+    each.run("| Name | Use |\n|---|---|\n| Cat | Yes |\n")
+    each.edit("|---|---|\n| CAT", "| ----- | --- |\n| Katze")
+    report = each.run("| Name | Size | Use |\n|---|---|---|\n| Cat | Small | Yes |\n")
+    assert each.text == "| NAME | SIZE | USE |\n|---|---|---|\n| Katze | SMALL | YES |\n"
+    assert report.warnings == []
+
+
+@pytest.mark.parametrize(("name", "head"), [("a.srt", ""), ("a.vtt", "WEBVTT\n\n")])
+def test_cues_are_numbered_in_order_after_someone_split_one(files, name, head):
+    def cues(*items):
+        text = "".join(
+            f"{n}\n00:00:{at:02},000 --> 00:00:{at + 2:02},000\n{words}\n\n"
+            for n, (at, words) in enumerate(items, start=1)
+        )
+        return head + text.replace(",", ".") if head else text
+
+    each, sources = files(name), [(10, "Two cats."), (20, "Three dogs."), (30, "Four hens.")]
+    corrected = [(10, "Zwei."), (13, "Katzen."), (20, "Drei."), (30, "Vier.")]
+    each.run(cues((1, "One thing."), *sources))
+    each.out.write_text(cues((1, "ONE THING."), *corrected))
+    assert each.run(cues(*sources)).warnings == []
+    assert each.text == cues(*corrected)
+    assert each.run(cues(*sources, (40, "Go home."))).warnings == []
+    assert each.text == cues(*corrected, (40, "GO HOME."))
+
+
+def test_a_removed_paragraph_whose_source_changed_is_not_said_to_be_kept(files):
+    each = files("a.md")
+    each.run("One thing.\n\nTwo cats.\n\nThree dogs.\n")
+    each.edit("TWO CATS.\n\n", "")
+    [warning] = each.run("One thing.\n\nTwo cats sit.\n\nThree dogs.\n").warnings
+    assert each.text == "ONE THING.\n\nTHREE DOGS.\n"
+    assert '"Two cats sit."' in warning and "Someone removed this" in warning

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import keras_transformer as kt
 from benchmarks.turns import Turn
-from keras_transformer.startup import one_batch_on_each_core
+from keras_transformer.process import one_batch_on_each_core
 
 
 def _over(sentences: list[str], translate: Callable[[list[str]], object]) -> Turn:

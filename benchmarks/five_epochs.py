@@ -28,7 +28,7 @@ def train(run: str) -> None:
         return wrapper
 
     evaluate = kt.evaluate
-    from keras_transformer.training import run as run_module
+    from keras_transformer.training.runs import run as run_module
 
     with ExitStack() as stack:
         for owner, name, function in (

@@ -16,9 +16,9 @@ import sacrebleu
 
 import keras_transformer as kt
 from keras_transformer.documents.formats import read_document
+from keras_transformer.process import one_batch_on_each_core
 from keras_transformer.protection.patterns import with_protected
 from keras_transformer.protection.spans import items_of, spelled
-from keras_transformer.startup import one_batch_on_each_core
 from keras_transformer.translation.keeping import PIECE_BY_PIECE
 from keras_transformer.translation.sentences import split_sentences
 from keras_transformer.translation.text_translator import TextTranslator

@@ -12,7 +12,7 @@ import sentencepiece
 
 import keras_transformer as kt
 from benchmarks.turns import Turn, machine, print_table, take_turns
-from keras_transformer.startup import one_batch_on_each_core
+from keras_transformer.process import one_batch_on_each_core
 
 VOCABULARY, LENGTH, SENTENCES = 65_001, 24, 128
 

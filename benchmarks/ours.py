@@ -9,9 +9,9 @@ def train(pairs: list, proto: bytes, preset: str, steps: int, dtype: str) -> Tur
     tokenizer = kt.Tokenizer(proto)
     import tensorflow as tf
 
-    from keras_transformer.memory import giving_back_memory
+    from keras_transformer.process import giving_back_memory
     from keras_transformer.text.batches import Batches
-    from keras_transformer.training.devices import default_accumulation
+    from keras_transformer.training.runs.devices import default_accumulation
 
     batches = Batches(pairs, tokenizer)
     model = kt.Transformer.from_preset(preset, tokenizer.vocab_size, dtype=dtype)

@@ -14,7 +14,7 @@ from pathlib import Path
 import keras_transformer as kt
 from benchmarks import transformers_peer
 from keras_transformer.corpus import Corpus
-from keras_transformer.startup import one_batch_on_each_core
+from keras_transformer.process import one_batch_on_each_core
 from keras_transformer.translation.tasks import TASKS
 
 Write = Callable[[list[str]], list[str]]

@@ -14,12 +14,12 @@ import sacrebleu
 
 import keras_transformer as kt
 from keras_transformer.corpus import Corpus, to_simplified
+from keras_transformer.process import one_batch_on_each_core
 from keras_transformer.protection.loops import without_loops
 from keras_transformer.protection.numbers import lost_numbers
 from keras_transformer.protection.patterns import with_protected
 from keras_transformer.protection.spans import flat, has_words, items_of, spans_of
 from keras_transformer.protection.stand_ins import FORMS, Masked
-from keras_transformer.startup import one_batch_on_each_core
 from keras_transformer.translation.sentences import split_sentences
 
 

@@ -21,7 +21,7 @@ from typing import Any
 import keras_transformer as kt
 from benchmarks.decoders import ctranslate2_function
 from benchmarks.turns import machine
-from keras_transformer.startup import one_batch_on_each_core
+from keras_transformer.process import one_batch_on_each_core
 
 CLIENTS = 32
 ROUNDS = 5  # One client and many take turns, so that drift is fair.

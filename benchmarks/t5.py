@@ -8,7 +8,7 @@ from pathlib import Path
 import keras_transformer as kt
 from benchmarks import transformers_peer
 from benchmarks.turns import Turn, machine, print_table, take_turns
-from keras_transformer.startup import one_batch_on_each_core
+from keras_transformer.process import one_batch_on_each_core
 
 NAME, SENTENCES = "google-t5/t5-small", 128
 

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from keras_transformer.decoding.sampling import generate
     from keras_transformer.decoding.translator import Translator
     from keras_transformer.errors import InputError
+    from keras_transformer.exporting.export import export
+    from keras_transformer.exporting.loading import load
     from keras_transformer.layers import (
         DecoderLayer,
         EncoderLayer,
@@ -30,9 +32,7 @@ if TYPE_CHECKING:
         MultiHeadAttention,
         PositionalEmbedding,
     )
-    from keras_transformer.loading import load
     from keras_transformer.models import Decoder, Encoder, LanguageModel, Transformer
-    from keras_transformer.saving import export
     from keras_transformer.text import Tokenizer, make_batches
     from keras_transformer.training import recipe
     from keras_transformer.translation import evaluate
@@ -74,8 +74,8 @@ _HOMES = {
     "translation": ("evaluate",),
     "decoding.translator": ("Translator",),
     "decoding.sampling": ("generate",),
-    "saving": ("export",),
-    "loading": ("load",),
+    "exporting.export": ("export",),
+    "exporting.loading": ("load",),
     "training": ("recipe",),
     "plots": (),
     "study": (),
@@ -85,12 +85,17 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     for home, names in _HOMES.items():
         if name == home or name in names:
-            if home not in ("errors", "corpus", "loading", "plots", "translation"):
+            if home not in ("errors", "corpus", "exporting.loading", "plots", "translation"):
                 import_tensorflow()
             module = importlib.import_module(f"{__name__}.{home}")
             if home in ("layers", "models"):
                 # A saved model names its parts, optimiser and loss too, so Keras must know those.
-                for other in ("variants", "pretrained.families", "pretrained.llama", "training"):
+                for other in (
+                    "layers.variants",
+                    "models.pretrained.families",
+                    "models.pretrained.llama",
+                    "training",
+                ):
                     importlib.import_module(f"{__name__}.{other}")
             return module if name == home else getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

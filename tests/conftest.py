@@ -84,7 +84,7 @@ def trained(cli, number_pairs, tmp_path_factory):
 @pytest.fixture
 def without_xla(monkeypatch):
     """For a run of few steps, which would spend longer compiling than training."""
-    from keras_transformer.training import run
+    from keras_transformer.training.runs import run
 
     plain = {"jit_compile": False}
     monkeypatch.setattr(run, "recipe", lambda *args, **kwargs: kt.recipe(*args, **kwargs) | plain)

@@ -33,7 +33,7 @@ if __name__ == "__main__":
     kt.Transformer  # noqa: B018
     import tensorflow as tf
 
-    from keras_transformer.backend.dropout import Dropout
+    from keras_transformer.layers.kernels.dropout import Dropout
 
     if sys.argv[1] == "devices":
         cpu, two = (

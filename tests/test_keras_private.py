@@ -8,7 +8,7 @@ import keras
 import numpy as np
 
 import keras_transformer as kt
-from keras_transformer.backend import keras_private
+from keras_transformer import keras_private
 
 PACKAGE = Path(kt.__file__).parent
 

@@ -7,7 +7,7 @@ import nbformat
 import pytest
 
 import keras_transformer as kt
-from keras_transformer.pretrained.repository import Repository
+from keras_transformer.hub import Repository
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

@@ -10,7 +10,6 @@ import warnings
 
 import typer
 
-from keras_transformer import __version__
 from keras_transformer.cli.attention import attention
 from keras_transformer.cli.corpus import corpus
 from keras_transformer.cli.demo import demo
@@ -23,6 +22,7 @@ from keras_transformer.cli.summarize import answer, summarize
 from keras_transformer.cli.train import train
 from keras_transformer.cli.translate import translate
 from keras_transformer.errors import InputError
+from keras_transformer.version import __version__
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (

@@ -20,10 +20,10 @@ def demo(
 ) -> None:
     """Learn to put English numbers into Chinese, export the model, reload it and test it."""
     import_tensorflow()
-    from keras_transformer.training.data import Data
-    from keras_transformer.training.options import Options
-    from keras_transformer.training.progress import say
-    from keras_transformer.training.run import Run
+    from keras_transformer.training.runs.data import Data
+    from keras_transformer.training.runs.options import Options
+    from keras_transformer.training.runs.progress import say
+    from keras_transformer.training.runs.run import Run
 
     say("Learning to translate numbers, such as 'three thousand and five' into 三千零五.")
     train, valid, test = number_pairs(count=100_000, unseen=UNSEEN)

@@ -21,8 +21,8 @@ from keras_transformer.cli.corpus import (
 from keras_transformer.cli.options import Beam, EngineName, Json, Model, Prefix, chosen, opened
 from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus
 from keras_transformer.corpus.report import printable
+from keras_transformer.process import one_batch_on_each_core
 from keras_transformer.shipped import is_published
-from keras_transformer.startup import one_batch_on_each_core
 from keras_transformer.translation.tasks import TASKS
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from keras_transformer import shipped
 from keras_transformer.corpus.report import printable
 from keras_transformer.decoding.sampling_checks import check_sampling
 from keras_transformer.errors import InputError
-from keras_transformer.loading import load
-from keras_transformer.pretrained.repository import Repository
+from keras_transformer.exporting.loading import load
+from keras_transformer.hub import Repository
 from keras_transformer.translation.wrong_kind import EXAMPLE, LANGUAGE_MODELS, cannot_generate
 
 _MODEL_HELP = f"A Llama or GPT-2 checkpoint: its folder, or a name such as {EXAMPLE}."

@@ -10,7 +10,7 @@ from keras_transformer import shipped
 from keras_transformer.corpus.datasets import DATASETS
 from keras_transformer.corpus.finding import STANDARD_INPUT
 from keras_transformer.errors import InputError
-from keras_transformer.loading import load_for
+from keras_transformer.exporting.loading import load_for
 
 if TYPE_CHECKING:
     from keras_transformer.translation.aids import Aids

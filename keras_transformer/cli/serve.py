@@ -21,13 +21,12 @@ from keras_transformer.cli.options import (
     chosen,
 )
 from keras_transformer.errors import InputError
-from keras_transformer.loading import check_engine
-from keras_transformer.memory import is_large
+from keras_transformer.exporting.loading import check_engine
+from keras_transformer.process import expect_callers, is_large, one_batch_on_each_core
 from keras_transformer.serving.keys import Keys
 from keras_transformer.serving.listening import is_loopback, listen
 from keras_transformer.serving.naming import DEFAULT_NAME, checked_origins, named
 from keras_transformer.shipped import DEFAULT, is_published
-from keras_transformer.startup import expect_callers, one_batch_on_each_core
 
 
 def serve(

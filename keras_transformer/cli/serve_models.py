@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from keras_transformer.cli.options import opened
-from keras_transformer.engines.ctranslate2 import CTranslate2Translator
 from keras_transformer.errors import InputError
-from keras_transformer.loading import ctranslate2_export
+from keras_transformer.exporting.ctranslate2_engine import CTranslate2Translator
+from keras_transformer.exporting.loading import ctranslate2_export
+from keras_transformer.exporting.versions import versions
 from keras_transformer.serving.predict import PLAIN_SIGNATURES
 from keras_transformer.serving.watcher import Signatures, VersionWatcher, warmed
 from keras_transformer.shipped import is_published
-from keras_transformer.storage.versions import versions
 from keras_transformer.translation.text_translator import TextTranslator
 
 
@@ -38,7 +38,7 @@ def load_to_serve(
     translator = warmed(opened(place, prefix, None, target_lang, engine))
     if isinstance(translator, CTranslate2Translator) or not _has_graph(Path(place)):
         return translator, PLAIN_SIGNATURES
-    from keras_transformer.saving.signatures import describe_signatures
+    from keras_transformer.exporting.saved_model import describe_signatures
 
     return translator, describe_signatures(Path(place))
 

@@ -30,13 +30,13 @@ from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus, split
 from keras_transformer.corpus.report import printable
 from keras_transformer.corpus.weights import parse_weights
 from keras_transformer.errors import InputError
-from keras_transformer.memory import give_back_memory, is_large, spare_memory_for
+from keras_transformer.process import give_back_memory, is_large, spare_memory_for
 from keras_transformer.shipped import ABOUT, locate
 from keras_transformer.startup import import_tensorflow
 from keras_transformer.translation.tasks import TASKS
 
 if TYPE_CHECKING:
-    from keras_transformer.training.data import Data
+    from keras_transformer.training.runs.data import Data
     from keras_transformer.translation.text_translator import TextTranslator
 
 
@@ -179,14 +179,13 @@ def train(
         with suppress(InputError):  # A wrong name is reported in its turn.
             spare_memory_for(locate(init))
     import_tensorflow()
-    from keras_transformer.training.cluster import Cluster
-    from keras_transformer.training.data import has_old_preparation, prepare
-    from keras_transformer.training.devices import choose_strategy
-    from keras_transformer.training.options import Options
-    from keras_transformer.training.parents import outlived_parent
-    from keras_transformer.training.request import make_request
-    from keras_transformer.training.run import Run
-    from keras_transformer.training.tensorboard import tensorboard_logger
+    from keras_transformer.training.runs.cluster import Cluster
+    from keras_transformer.training.runs.data import has_old_preparation, prepare
+    from keras_transformer.training.runs.devices import choose_strategy
+    from keras_transformer.training.runs.options import Options
+    from keras_transformer.training.runs.progress import tensorboard_logger
+    from keras_transformer.training.runs.request import make_request, outlived_parent
+    from keras_transformer.training.runs.run import Run
 
     options = Options(**{field.name: context.params[field.name] for field in fields(Options)})
     on_row = tensorboard_logger(out / "tensorboard") if tensorboard else None

@@ -29,7 +29,7 @@ from keras_transformer.cli.options import (
 from keras_transformer.corpus.finding import STANDARD_INPUT
 from keras_transformer.corpus.report import printable
 from keras_transformer.errors import InputError
-from keras_transformer.startup import one_batch_on_each_core
+from keras_transformer.process import one_batch_on_each_core
 
 if TYPE_CHECKING:
     from keras_transformer.translation.aids import Aids

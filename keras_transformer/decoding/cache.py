@@ -21,10 +21,10 @@ import keras
 import tensorflow as tf
 from keras import ops
 
-from keras_transformer.backend.common import Tensor
-from keras_transformer.backend.positions import key_positions
-from keras_transformer.backend.products import times_table
-from keras_transformer.backend.shortcuts import shortcuts
+from keras_transformer.layers.common import Tensor
+from keras_transformer.layers.kernels.positions import key_positions
+from keras_transformer.layers.kernels.products import times_table
+from keras_transformer.layers.kernels.shortcuts import shortcuts
 
 
 class KeyValues(NamedTuple):

@@ -1,7 +1,10 @@
 """The Engine that runs a Translator's graph functions, live or loaded from a SavedModel."""
 
 import math
+import threading
+from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +12,77 @@ import numpy as np
 import tensorflow as tf
 
 from keras_transformer.corpus import Pair
-from keras_transformer.decoding.compiling import SingleSentences
-from keras_transformer.decoding.executor import in_this_thread
 from keras_transformer.plots import Attention, readable_labels
 from keras_transformer.text import Tokenizer
 from keras_transformer.translation.engine import PairScore, Translation
 from keras_transformer.translation.settings import SEARCH_RULES, Settings
+
+_EXECUTOR = "SINGLE_THREADED_EXECUTOR"
+# It runs loops as functions, and this also keeps TensorFlow from rewriting them for the usual one.
+_CONFIG = tf.compat.v1.ConfigProto(experimental={"executor_type": _EXECUTOR}).SerializeToString()
+
+
+def in_this_thread(function: Any, *arguments: Any) -> Any:
+    """`function(*arguments)`, for a `tf.function` with one signature, live or loaded.
+
+    A decoding step is some hundred operations of microseconds each. TensorFlow's usual executor
+    hands them from thread to thread, which costs as much as the operations do.
+
+    With a GPU, or any second device, it is run in the usual way.
+    """
+    if len(tf.config.list_logical_devices()) > 1 or tf.config.functions_run_eagerly():
+        return function(*arguments)
+    loaded = getattr(function, "concrete_functions", None)
+    traced = loaded[0] if loaded else function.get_concrete_function()
+    results = tf.raw_ops.StatefulPartitionedCall(
+        args=[*tf.nest.flatten(arguments), *traced.captured_inputs],
+        Tout=[each.dtype for each in traced.outputs],
+        f=traced,
+        config_proto=_CONFIG,
+        executor_type=_EXECUTOR,
+    )
+    return tf.nest.pack_sequence_as(traced.structured_outputs, results)
+
+
+LENGTHS = (16, 32, 64)  # `Translator.search_compiled` pads a source to a power of two.
+AFTER = 20  # Sentences of one length. A server that is seldom used saves the time and the memory.
+
+
+class SingleSentences:
+    """Compiles the search for lengths that keep coming, while a server goes on answering.
+
+    XLA about halves a small model's time for one sentence, after some seconds of compiling for each
+    length. It does little for a batch or a large model, whose time goes to arithmetic.
+    """
+
+    def __init__(self, search: Callable[[str], object], count_tokens: Callable[[str], int]) -> None:
+        self._search, self._count_tokens = search, count_tokens
+        self._seen: Counter[int] = Counter()
+        self._ready: set[int] = set()
+        self._compiling = threading.Lock()
+
+    def is_compiled_for(self, sentences: Sequence[str]) -> bool:
+        if len(sentences) != 1:
+            return False
+        tokens = self._count_tokens(sentences[0]) + 1  # With the end mark.
+        if not (length := next((each for each in LENGTHS if tokens <= each), 0)):
+            return False
+        if length in self._ready:
+            return True
+        self._seen[length] += 1
+        if self._seen[length] >= AFTER and self._compiling.acquire(blocking=False):
+            self._seen[length] = 0
+            threading.Thread(target=self._compile, args=(length, sentences[0]), name="xla").start()
+        return False
+
+    def _compile(self, length: int, sentence: str) -> None:
+        try:
+            with suppress(tf.errors.OpError):  # A user's own layer may be beyond XLA.
+                self._search(sentence)
+                self._ready.add(length)
+        finally:
+            self._compiling.release()
+
 
 _DTYPES: dict[type, type] = {float: np.float32, int: np.int32, bool: np.bool_}
 

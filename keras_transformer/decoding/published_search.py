@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from keras_transformer.backend.common import Tensor
 from keras_transformer.decoding.search import IMPOSSIBLE, Step, extend, first_log_probs
+from keras_transformer.layers.common import Tensor
 
 
 class FullBeam(NamedTuple):

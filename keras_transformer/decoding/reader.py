@@ -6,12 +6,12 @@ from functools import cached_property
 import keras
 import tensorflow as tf
 
-from keras_transformer.backend.common import Tensor
-from keras_transformer.backend.one_row import for_one_row, table_times
-from keras_transformer.backend.products import times_table
-from keras_transformer.backend.shortcuts import shortcuts
 from keras_transformer.decoding.cache import Cache, advance
 from keras_transformer.decoding.stepwise import new_cache
+from keras_transformer.layers.common import Tensor
+from keras_transformer.layers.kernels.one_row import for_one_row, table_times
+from keras_transformer.layers.kernels.products import times_table
+from keras_transformer.layers.kernels.shortcuts import shortcuts
 
 _AT_ONCE = 512  # Tokens of a prompt. Attention's memory grows with this times the text's length.
 

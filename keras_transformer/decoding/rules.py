@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import tensorflow as tf
 
-from keras_transformer.backend.common import Tensor
 from keras_transformer.decoding.search import IMPOSSIBLE
+from keras_transformer.layers.common import Tensor
 
 # rule(ids, index) -> which tokens are forbidden; it broadcasts to (batch, beam, vocab_size).
 # `ids` are (batch, beam, length). The newest is at `index`, and any after it are padding.

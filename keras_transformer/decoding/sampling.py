@@ -8,14 +8,14 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_transformer.backend.common import Tensor
-from keras_transformer.backend.tables import PositionTable
 from keras_transformer.decoding import rules
 from keras_transformer.decoding.cache import stacks_of
 from keras_transformer.decoding.reader import Reader
 from keras_transformer.decoding.sampling_checks import check_sampling
 from keras_transformer.decoding.search import IMPOSSIBLE
 from keras_transformer.errors import InputError
+from keras_transformer.layers.common import Tensor
+from keras_transformer.layers.positions import PositionTable
 
 
 def sample(logits: Tensor, temperature: float, top_p: float, seed: Tensor) -> Tensor:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeVar
 import tensorflow as tf
 from keras import ops
 
-from keras_transformer.backend.common import Tensor
-from keras_transformer.backend.top_k import top_k
+from keras_transformer.decoding.top_k import top_k
+from keras_transformer.layers.common import Tensor
 
 # step(ids, parents, index, state) -> (log-probabilities (batch, beam, vocab_size), state).
 # `ids` (batch, beam) are the newest tokens, and `parents` says which hypothesis each continues.

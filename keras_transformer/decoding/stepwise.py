@@ -10,14 +10,14 @@ import numpy as np
 import tensorflow as tf
 from keras import ops
 
-from keras_transformer.backend.common import Tensor
-from keras_transformer.backend.keras_private import all_layers
-from keras_transformer.backend.shortcuts import shortcuts
 from keras_transformer.decoding.cache import Cache, advance, stacks_of, start, start_without_keeping
+from keras_transformer.keras_private import all_layers
+from keras_transformer.layers.common import Tensor
+from keras_transformer.layers.kernels.shortcuts import shortcuts
 
 # The tests hold the layers of these folders to the plain forward pass, so they need no trial,
 # unless one says `suits_cache = False`.
-_OUR_FOLDERS = ("backend", "layers", "models", "variants", "pretrained")
+_OUR_FOLDERS = ("layers", "models")
 _POSITIONWISE = (
     keras.layers.Dense,
     keras.layers.Embedding,

@@ -1,21 +1,26 @@
 """Text in, text out, all inside one graph."""
 
 from dataclasses import asdict, replace
+from functools import partial
 from types import SimpleNamespace
 from typing import Any, Self
 
 import keras
 import tensorflow as tf
 
-from keras_transformer.backend.common import Tensor
+from keras_transformer.decoding.cache import Cache, transposed_once
 from keras_transformer.decoding.graph_engine import GraphEngine, search_rules
-from keras_transformer.decoding.writing import Rules, longest_output, write_ids
+from keras_transformer.decoding.published_search import published_search
+from keras_transformer.decoding.rules import at_least, never, no_repeats, obey, opening_with
+from keras_transformer.decoding.search import beam_search
 from keras_transformer.errors import InputError
+from keras_transformer.layers.common import Tensor
 from keras_transformer.text import Tokenizer
 from keras_transformer.translation.engine import Engine
 from keras_transformer.translation.settings import LANGUAGE_TOKEN, Settings, check_beam
 from keras_transformer.translation.text_translator import TextTranslator
 
+Rules = dict[str, Tensor]  # One task's values of SEARCH_RULES. They replace those of the Settings.
 _TEXTS = tf.TensorSpec([None], tf.string)
 _COUNT = tf.TensorSpec([], tf.int32)
 _RULES = tf.nest.map_structure(
@@ -53,7 +58,7 @@ class Translator(tf.Module, TextTranslator):
         # A SavedModel that tracks the Keras model itself loses its variables in TensorFlow
         # Serving's loader. So the model is kept out of sight, and only its weights are tracked.
         self._untracked = SimpleNamespace(model=model, provenance={})
-        self.origin: Any = None  # What it was loaded from, if it was. See saving/provenance.py.
+        self.origin: Any = None  # What it was loaded from, if it was. See exporting/model_state.py.
         self.weights = [weight.value for weight in model.weights]
 
     @property
@@ -224,3 +229,64 @@ def _fitted(settings: Settings, model: keras.Model, *tokenizers: Tokenizer) -> S
     if config.get("positions") == "learned":
         return replace(settings, max_tokens=min(settings.max_tokens, config["max_positions"]))
     return settings
+
+
+def longest_output(source_length: Tensor, settings: Settings, rules: Rules) -> Tensor:
+    """The most tokens that an output may have."""
+    most = tf.cast(rules["length_ratio"] * tf.cast(source_length, tf.float32), tf.int32) + 10
+    own = rules["max_output_tokens"]
+    return tf.minimum(tf.where(own > 0, tf.minimum(most, own), most), settings.max_tokens)
+
+
+def write_ids(
+    model: keras.Model,
+    marks: Tokenizer,
+    settings: Settings,
+    rules: Rules,
+    source_ids: Tensor,
+    limits: Tensor,
+    beam: Tensor,
+    n_best: Tensor,
+    room: Tensor | None = None,
+) -> tuple[Tensor, Tensor]:
+    """Run the encoder once, then the decoder one token at a time. Gives ids and scores."""
+    grow, size = room is None, marks.vocab_size
+    always = [
+        never(marks.banned_ids, size),
+        at_least(rules["min_output_tokens"], marks.end_id, size),
+    ]
+    largest = max(each["no_repeat_ngram"] for each in (settings.as_task(), *settings.tasks))
+    unrepeated = [no_repeats(rules["no_repeat_ngram"], size, largest)]
+
+    def step(ids: Tensor, parents: Tensor, index: Tensor, cache: Cache) -> tuple[Tensor, Cache]:
+        logits, cache = model.step(ids, parents, index, cache, grow)
+        under = partial(obey, logits=tf.nn.log_softmax(logits), ids=cache.target_ids, index=index)
+        if largest:
+            log_probs = tf.cond(
+                tf.convert_to_tensor(rules["no_repeat_ngram"] > 0),
+                lambda: under(always + unrepeated),
+                lambda: under(always),
+            )
+            log_probs = tf.ensure_shape(log_probs, logits.shape)
+        else:
+            log_probs = under(always)
+        if settings.first_id is not None:
+            log_probs = opening_with(settings.first_id, log_probs, index)
+        return log_probs, cache
+
+    search: Any = partial(beam_search, n_best=n_best)
+    if settings.published_search:
+        search = partial(published_search, early_stopping=rules["early_stopping"])
+    cache = model.encode(source_ids, beam, 0 if grow else room)
+    with transposed_once(model):
+        found = search(
+            step,
+            cache,
+            limits,
+            beam=beam,
+            start_id=marks.start_id,
+            end_id=marks.end_id,
+            alpha=rules["length_penalty"],
+            room=room,
+        )
+    return found.ids, found.scores

@@ -1,10 +1,10 @@
 """The parts of the paper's Figure 1, as Keras layers. Start with attention.py."""
 
-from keras_transformer.backend.packed_rows import segment_mask
 from keras_transformer.layers.attention import MultiHeadAttention
 from keras_transformer.layers.blocks import DecoderLayer, EncoderLayer
 from keras_transformer.layers.embedding import PositionalEmbedding, SinusoidalPositions
 from keras_transformer.layers.feed_forward import FeedForward
+from keras_transformer.layers.kernels.packed_rows import segment_mask
 from keras_transformer.layers.masks import causal_mask, padding_mask
 from keras_transformer.layers.residual import AddAndNorm
 

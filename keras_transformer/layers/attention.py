@@ -6,13 +6,13 @@ import keras
 import tensorflow as tf
 from keras import ops
 
-from keras_transformer.backend.common import Shape, Tensor, serializable
-from keras_transformer.backend.keras_private import keras_mask
-from keras_transformer.backend.parts import Composite
-from keras_transformer.backend.positions import Score, with_positions
-from keras_transformer.backend.products import linear
-from keras_transformer.backend.settings import head_width
-from keras_transformer.backend.shortcuts import cached
+from keras_transformer.keras_private import keras_mask
+from keras_transformer.layers.common import Shape, Tensor, serializable
+from keras_transformer.layers.kernels.positions import Score, with_positions
+from keras_transformer.layers.kernels.products import linear
+from keras_transformer.layers.kernels.settings import head_width
+from keras_transformer.layers.kernels.shortcuts import cached
+from keras_transformer.layers.parts import Composite
 
 
 def scaled_dot_product(queries: Tensor, keys: Tensor) -> Tensor:

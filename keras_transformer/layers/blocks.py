@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from keras_transformer.backend.common import Shape, Tensor, serializable
-from keras_transformer.backend.keras_private import keras_mask
-from keras_transformer.backend.parts import Composite, chosen, find_part
-from keras_transformer.backend.settings import Keywords
+from keras_transformer.keras_private import keras_mask
 from keras_transformer.layers.attention import MultiHeadAttention
+from keras_transformer.layers.common import Shape, Tensor, serializable
 from keras_transformer.layers.feed_forward import FeedForward
+from keras_transformer.layers.kernels.settings import Keywords
 from keras_transformer.layers.masks import decoder_mask
+from keras_transformer.layers.parts import Composite, chosen, find_part
 from keras_transformer.layers.residual import AddAndNorm
 
 

@@ -6,9 +6,9 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_transformer.backend.common import Shape, Tensor, serializable
-from keras_transformer.backend.parts import Composite, part
-from keras_transformer.backend.tables import count_positions, position_encoding, token_table
+from keras_transformer.layers.common import Shape, Tensor, serializable
+from keras_transformer.layers.parts import Composite, part
+from keras_transformer.layers.positions import count_positions, position_encoding, token_table
 
 
 @part("positions", "sinusoidal")

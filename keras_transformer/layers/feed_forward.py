@@ -5,8 +5,8 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_transformer.backend.common import Shape, Tensor, serializable
-from keras_transformer.backend.parts import Composite
+from keras_transformer.layers.common import Shape, Tensor, serializable
+from keras_transformer.layers.parts import Composite
 
 
 @serializable

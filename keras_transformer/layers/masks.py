@@ -5,8 +5,8 @@ Every mask here broadcasts to (batch, query_len, key_len), so masks combine with
 
 from keras import ops
 
-from keras_transformer.backend.common import Tensor
-from keras_transformer.backend.keras_private import keras_mask
+from keras_transformer.keras_private import keras_mask
+from keras_transformer.layers.common import Tensor
 
 
 def padding_mask(ids: Tensor, pad_id: int = 0) -> Tensor:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from keras_transformer.backend.common import Shape, Tensor, serializable
-from keras_transformer.backend.dropout import Dropout
-from keras_transformer.backend.norm import LayerNorm
-from keras_transformer.backend.parts import Composite, find_part
+from keras_transformer.layers.common import Shape, Tensor, serializable
+from keras_transformer.layers.kernels.dropout import Dropout
+from keras_transformer.layers.kernels.norm import LayerNorm
+from keras_transformer.layers.parts import Composite, find_part
 
 
 @serializable

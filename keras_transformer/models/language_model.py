@@ -4,12 +4,12 @@ from typing import Any
 
 from keras import ops
 
-from keras_transformer.backend.common import Tensor, serializable
-from keras_transformer.backend.products import tied_logits
-from keras_transformer.backend.shortcuts import cached
-from keras_transformer.fitting.sequence_model import SequenceModel
 from keras_transformer.layers import causal_mask, padding_mask
+from keras_transformer.layers.common import Tensor, serializable
+from keras_transformer.layers.kernels.products import tied_logits
+from keras_transformer.layers.kernels.shortcuts import cached
 from keras_transformer.models.architecture import StackSettings
+from keras_transformer.models.sequence_model import SequenceModel
 from keras_transformer.models.stacks import Encoder
 
 

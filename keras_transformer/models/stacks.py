@@ -4,13 +4,13 @@ from typing import Any
 
 import keras
 
-from keras_transformer.backend.common import Shape, Tensor, serializable
-from keras_transformer.backend.dropout import Dropout
-from keras_transformer.backend.norm import LayerNorm
-from keras_transformer.backend.parts import Composite, find_layer_class, find_part
-from keras_transformer.backend.positions import positioned
 from keras_transformer.layers import DecoderLayer, EncoderLayer, PositionalEmbedding
 from keras_transformer.layers.blocks import LayerSettings
+from keras_transformer.layers.common import Shape, Tensor, serializable
+from keras_transformer.layers.kernels.dropout import Dropout
+from keras_transformer.layers.kernels.norm import LayerNorm
+from keras_transformer.layers.kernels.positions import positioned
+from keras_transformer.layers.parts import Composite, find_layer_class, find_part
 from keras_transformer.models.architecture import StackSettings
 
 

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple, Self
 import keras
 from keras import ops
 
-from keras_transformer.backend.common import Tensor, serializable
-from keras_transformer.backend.packed_rows import packed_masks, segment_positions
-from keras_transformer.backend.products import dense_logits, tied_logits
-from keras_transformer.backend.shortcuts import cached
-from keras_transformer.fitting.sequence_model import SequenceModel
 from keras_transformer.layers import DecoderLayer, EncoderLayer, causal_mask, padding_mask
+from keras_transformer.layers.common import Tensor, serializable
+from keras_transformer.layers.kernels.packed_rows import packed_masks, segment_positions
+from keras_transformer.layers.kernels.products import dense_logits, tied_logits
+from keras_transformer.layers.kernels.shortcuts import cached
 from keras_transformer.models.architecture import Architecture, StackSettings, find_preset
+from keras_transformer.models.sequence_model import SequenceModel
 from keras_transformer.models.stacks import Decoder, Encoder
 
 

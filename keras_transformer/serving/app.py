@@ -10,7 +10,6 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
-from keras_transformer import __version__
 from keras_transformer.serving.attention import add_attention_route
 from keras_transformer.serving.failures import Answered, error_response
 from keras_transformer.serving.files import add_file_routes
@@ -22,6 +21,7 @@ from keras_transformer.serving.predict import add_predict_routes
 from keras_transformer.serving.reading import add_reading_routes
 from keras_transformer.serving.service import Service
 from keras_transformer.serving.translate import add_translate_route
+from keras_transformer.version import __version__
 
 
 def create_app(service: Service, lifespan: Callable[[FastAPI], Any]) -> FastAPI:

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 
 from keras_transformer.corpus.languages import Languages, closeness
 from keras_transformer.documents.segments import Document, Segment
-from keras_transformer.memory import without_full_collections
+from keras_transformer.process import without_full_collections
 from keras_transformer.serving import limits
 from keras_transformer.serving.downloads import Downloads
 from keras_transformer.serving.forms import Upload, read_fields

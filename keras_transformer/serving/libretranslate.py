@@ -10,7 +10,7 @@ from pydantic_core import to_json
 from keras_transformer.documents.formats import SUFFIXES
 from keras_transformer.documents.html import read_html
 from keras_transformer.documents.segments import Document, joined
-from keras_transformer.memory import without_full_collections
+from keras_transformer.process import without_full_collections
 from keras_transformer.serving import limits
 from keras_transformer.serving.exchange import json_response
 from keras_transformer.serving.forms import Fields, read_fields

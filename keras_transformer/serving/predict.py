@@ -13,7 +13,7 @@ from keras_transformer.serving.watcher import Version
 from keras_transformer.translation.engine import Translation
 
 # `compiled` gives the same answers under XLA, which takes seconds over each new shape. No request
-# may wait for that, so both names run alike, and decoding/compiling.py decides on XLA.
+# may wait for that, so both names run alike, and the engine decides on XLA.
 _SIGNATURES = ("serving_default", "compiled")
 OUTPUTS = ("translation", "score", "truncated")  # In the order of a Translation's fields.
 _EXAMPLE = '{"instances": ["A dog runs."]}'

@@ -13,8 +13,8 @@ from typing import Any
 
 from keras_transformer.corpus.languages import Languages
 from keras_transformer.errors import InputError
-from keras_transformer.storage.run_folder import RunFolder
-from keras_transformer.storage.versions import versions
+from keras_transformer.exporting.run_folder import RunFolder
+from keras_transformer.exporting.versions import versions
 from keras_transformer.translation.tasks import TASKS
 from keras_transformer.translation.text_translator import TextTranslator
 

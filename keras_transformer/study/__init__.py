@@ -1,5 +1,6 @@
 """What the lessons in notebooks/ need: toy tasks, changed parts, baselines, and real models."""
 
+from keras_transformer.layers.variants import ProbSparseAttention, SharedKeysAttention
 from keras_transformer.study.ablations import (
     NoCausalMask,
     NoFeedForward,
@@ -26,8 +27,7 @@ from keras_transformer.study.sounds import augmented, log_mel, spoken_digits
 from keras_transformer.study.tasks import numbers, phone_numbers
 from keras_transformer.study.toy_language_model import toy_language_model
 from keras_transformer.study.trainer import Trainer
-from keras_transformer.training.validation import validate
-from keras_transformer.variants import ProbSparseAttention, SharedKeysAttention
+from keras_transformer.training.runs.validation import validate
 
 __all__ = [
     "AdditiveAttention",

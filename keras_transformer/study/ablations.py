@@ -4,7 +4,6 @@ from typing import Any
 
 from keras import ops
 
-from keras_transformer.backend.common import Shape, Tensor
 from keras_transformer.layers import (
     AddAndNorm,
     DecoderLayer,
@@ -12,6 +11,7 @@ from keras_transformer.layers import (
     FeedForward,
     MultiHeadAttention,
 )
+from keras_transformer.layers.common import Shape, Tensor
 from keras_transformer.models.transformer import ThreeAttentions, Transformer
 from keras_transformer.study.tasks import Task
 

@@ -6,9 +6,9 @@ import keras
 import tensorflow as tf
 from keras import ops
 
-from keras_transformer.backend.common import Tensor
-from keras_transformer.fitting.sequence_model import SequenceModel
 from keras_transformer.layers import MultiHeadAttention, PositionalEmbedding, padding_mask
+from keras_transformer.layers.common import Tensor
+from keras_transformer.models.sequence_model import SequenceModel
 from keras_transformer.study.scores import AdditiveAttention
 
 

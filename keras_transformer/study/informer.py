@@ -5,12 +5,12 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_transformer.backend.common import Shape, Tensor
-from keras_transformer.backend.parts import swapped
 from keras_transformer.layers import EncoderLayer, MultiHeadAttention
+from keras_transformer.layers.common import Shape, Tensor
+from keras_transformer.layers.parts import swapped
+from keras_transformer.layers.variants import Distilling, ProbSparseAttention
+from keras_transformer.layers.variants.distilling import with_neighbours
 from keras_transformer.models import Decoder, Encoder
-from keras_transformer.variants import Distilling, ProbSparseAttention
-from keras_transformer.variants.distilling import with_neighbours
 
 SIZES = {"d_model": 32, "num_heads": 4, "dff": 64, "dropout_rate": 0.05, "activation": "gelu"}
 

@@ -5,10 +5,10 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_transformer.backend.common import Tensor
+from keras_transformer.layers.common import Tensor
+from keras_transformer.layers.variants import ConformerLayer
 from keras_transformer.models import Encoder
 from keras_transformer.study.sounds import BANDS
-from keras_transformer.variants import ConformerLayer
 
 SIZES = {"num_layers": 2, "d_model": 48, "num_heads": 4, "dff": 96, "dropout_rate": 0.1}
 PARTS = {"positions": "rotary", "norm_first": True, "activation": "silu"}

@@ -6,7 +6,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_transformer.backend.common import Tensor
+from keras_transformer.layers.common import Tensor
 
 
 class IndexPositions(keras.layers.Layer):

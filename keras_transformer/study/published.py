@@ -4,10 +4,10 @@ from pathlib import Path
 
 import tokenizers
 
-from keras_transformer.pretrained.bert import Bert, read_bert
-from keras_transformer.pretrained.gpt2 import Gpt2, read_gpt2
-from keras_transformer.pretrained.repository import Repository
-from keras_transformer.pretrained.vit import Vit, read_vit
+from keras_transformer.hub import Repository
+from keras_transformer.models.pretrained.bert import Bert, read_bert
+from keras_transformer.models.pretrained.gpt2 import Gpt2, read_gpt2
+from keras_transformer.models.pretrained.vit import Vit, read_vit
 from keras_transformer.shipped import HUB
 
 

@@ -3,10 +3,10 @@
 import tensorflow as tf
 from keras import ops
 
-from keras_transformer.backend.common import Shape, Tensor
-from keras_transformer.backend.products import linear
 from keras_transformer.layers import MultiHeadAttention
 from keras_transformer.layers.attention import swap_axes
+from keras_transformer.layers.common import Shape, Tensor
+from keras_transformer.layers.kernels.products import linear
 
 
 class DotProductAttention(MultiHeadAttention):

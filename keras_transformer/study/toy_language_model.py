@@ -4,8 +4,8 @@ from typing import Any
 
 import tensorflow as tf
 
-from keras_transformer.backend.common import Tensor
 from keras_transformer.layers import EncoderLayer, MultiHeadAttention
+from keras_transformer.layers.common import Tensor
 from keras_transformer.models import LanguageModel
 from keras_transformer.study.ablations import TOY
 from keras_transformer.study.tasks import PAD, Task

@@ -7,8 +7,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_transformer.backend.keras_private import seed_states
 from keras_transformer.errors import InputError
+from keras_transformer.keras_private import seed_states
 from keras_transformer.training import Muon, TrapezoidSchedule
 
 BATCH_SIZE = 32

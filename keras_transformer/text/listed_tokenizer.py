@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import tensorflow as tf
 
-from keras_transformer.backend.common import Tensor
+from keras_transformer.layers.common import Tensor
 from keras_transformer.spelling import CLOSING_UP, UNFIT
 from keras_transformer.text.tidying import replaced, widen
 from keras_transformer.text.tokenizer import Tokenizer

@@ -4,7 +4,7 @@ import tensorflow as tf
 import tensorflow_text
 
 from keras_transformer import spelling
-from keras_transformer.backend.common import Tensor
+from keras_transformer.layers.common import Tensor
 
 
 def replaced(texts: Tensor, rules: spelling.Rules) -> Tensor:

@@ -6,8 +6,8 @@ import keras
 import tensorflow as tf
 from keras import ops
 
-from keras_transformer.backend.common import Tensor, serializable
-from keras_transformer.fitting.padding import SkipsPadding
+from keras_transformer.layers.common import Tensor, serializable
+from keras_transformer.models.padding import SkipsPadding
 
 
 def _real(labels: Tensor, pad_id: int, sample_weight: Tensor | None) -> Tensor:

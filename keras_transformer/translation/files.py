@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from keras_transformer.atomic import replacing
 from keras_transformer.corpus.languages import Languages, closeness
 from keras_transformer.corpus.report import printable
 from keras_transformer.documents.formats import is_document, read_document
 from keras_transformer.documents.segments import Document, Pieces
 from keras_transformer.errors import InputError
-from keras_transformer.storage.writing import replacing
 from keras_transformer.translation.aids import FileName
 from keras_transformer.translation.texts import Translated
 

@@ -9,7 +9,7 @@ from keras_transformer.corpus import Pair
 from keras_transformer.documents.segments import Pieces, joined
 from keras_transformer.errors import InputError
 from keras_transformer.plots import Attention
-from keras_transformer.startup import callers
+from keras_transformer.process import callers
 from keras_transformer.translation import files, notices
 from keras_transformer.translation.aids import Aids, FileName, Given, read_aids
 from keras_transformer.translation.answering import Answer, answering

@@ -9,7 +9,7 @@ import pytest
 import keras_transformer as kt
 from helpers import QUICK, write_pairs
 from keras_transformer.corpus import Corpus
-from keras_transformer.training import budget, run
+from keras_transformer.training.runs import budget, run
 
 
 def test_a_run_reports_what_it_did_and_its_next_command_works(trained, cli):
@@ -49,9 +49,9 @@ def test_twenty_pairs_are_enough_even_for_both_ways(cli, number_pairs, tmp_path,
 
 def test_dropout_consistency_and_rate_follow_the_budget(number_pairs, tokenizer):
     from keras_transformer.text.batches import Batches
-    from keras_transformer.training.data import Data
-    from keras_transformer.training.options import Options
-    from keras_transformer.training.plan import make_plan
+    from keras_transformer.training.runs.data import Data
+    from keras_transformer.training.runs.options import Options
+    from keras_transformer.training.runs.plan import make_plan
 
     data = Data(Corpus("name", "format", pairs=number_pairs), number_pairs, number_pairs[:1])
     batches = Batches(number_pairs, tokenizer)

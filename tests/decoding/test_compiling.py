@@ -4,9 +4,9 @@ import pytest
 import tensorflow as tf
 
 import keras_transformer as kt
-from keras_transformer import startup
-from keras_transformer.decoding import compiling
-from keras_transformer.decoding.compiling import AFTER, SingleSentences
+from keras_transformer import process
+from keras_transformer.decoding import graph_engine
+from keras_transformer.decoding.graph_engine import AFTER, SingleSentences
 
 
 def finish_compiling():
@@ -37,8 +37,8 @@ def test_what_xla_refuses_stays_with_the_plain_graph():
 
 
 def test_a_served_export_answers_the_same_once_it_is_compiled(trained, monkeypatch):
-    monkeypatch.setattr(startup, "_callers", 3)
-    monkeypatch.setattr(compiling, "AFTER", 1)
+    monkeypatch.setattr(process, "_callers", 3)
+    monkeypatch.setattr(graph_engine, "AFTER", 1)
     translator = kt.load(trained.run)
     [[plain]] = translator.alternatives(["forty-seven"])
     finish_compiling()

@@ -6,7 +6,7 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keras_transformer.backend.top_k import top_k
+from keras_transformer.decoding.top_k import top_k
 
 
 @functools.cache

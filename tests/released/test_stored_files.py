@@ -11,8 +11,8 @@ import pytest
 import sentencepiece
 
 import keras_transformer as kt
-from keras_transformer.pretrained.bert import Bert, BertConfig
-from keras_transformer.pretrained.gpt2 import Gpt2, Gpt2Config
+from keras_transformer.models.pretrained.bert import Bert, BertConfig
+from keras_transformer.models.pretrained.gpt2 import Gpt2, Gpt2Config
 
 
 def check_outputs(translator, release, name, tolerance=1e-3):

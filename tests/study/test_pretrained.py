@@ -8,7 +8,7 @@ import pytest
 import keras_transformer as kt
 from helpers import run_python
 from keras_transformer import study
-from keras_transformer.pretrained.repository import Repository
+from keras_transformer.hub import Repository
 
 BERT, GPT2 = "google-bert/bert-base-uncased", "distilbert/distilgpt2"
 IDS = [[101, 19, 3, 54, 7, 102], [101, 88, 102, 0, 0, 0]]

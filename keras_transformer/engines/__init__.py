@@ -1,1 +1,0 @@
-"""Engines that need no TensorFlow: CTranslate2, and the tokenizers that it is fed by."""

@@ -1,0 +1,259 @@
+"""Exporting a translator as a SavedModel, and loading one back."""
+
+import errno
+import logging
+import os
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.wrappers_pb2 import BytesValue
+from tensorflow.core.protobuf import saved_model_pb2
+
+from keras_transformer.decoding.graph_engine import GraphEngine, SingleSentences, in_this_thread
+from keras_transformer.decoding.translator import Translator
+from keras_transformer.errors import InputError
+from keras_transformer.exporting.checkpoints import OnDemand
+from keras_transformer.exporting.model_state import (
+    Origin,
+    Tokenizers,
+    describe,
+    provenance_now,
+    read_tokenizers,
+    rebuild,
+    set_weights,
+    weight_names,
+    weights_hash,
+    write_tokenizers,
+)
+from keras_transformer.exporting.plain_tokenizers import read_tokenizer
+from keras_transformer.exporting.run_folder import RunFolder
+from keras_transformer.exporting.settings_files import (
+    EXPORT_VERSION,
+    DamagedFile,
+    ExportSettings,
+    read_settings,
+    write_settings,
+)
+from keras_transformer.layers.common import Tensor
+from keras_transformer.process import callers, is_large
+from keras_transformer.translation.engine import Engine
+from keras_transformer.translation.settings import Settings
+from keras_transformer.translation.text_translator import TextTranslator
+from keras_transformer.version import __version__
+
+EXTRAS = "assets.extra"  # The folder that TensorFlow sets aside for other programs' files.
+SETTINGS = f"{EXTRAS}/keras_transformer.json"
+_WARMUP_FILE = "tf_serving_warmup_requests"
+_WARMUP_TEXTS = ("Hello.", "One, two, three.")  # Any language will do: it is the graph that warms.
+
+
+def write_saved_model(translator: "Translator | LoadedTranslator", folder: Path) -> None:
+    logger = tf.get_logger()
+    level = logger.level
+    logger.setLevel(max(level, logging.WARNING))  # It would announce the draft's temporary name.
+    try:
+        _write(translator, folder)
+    except tf.errors.ResourceExhaustedError:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder)) from None
+    finally:
+        logger.setLevel(level)
+
+
+def write_description(
+    translator: "Translator | LoadedTranslator", folder: Path, **more: Any
+) -> None:
+    """The settings and the tokenizers."""
+    names = write_tokenizers(folder, (translator.tokenizer, translator.target_tokenizer))
+    model = translator.model
+    settings = {
+        "written_by": f"keras_transformer {__version__}",
+        "model": describe(model),
+        "tokenizers": names,
+        "translator": asdict(translator.settings),
+        "provenance": provenance_now(translator.provenance, translator.origin, model),
+    }
+    write_settings(folder / Path(SETTINGS).name, EXPORT_VERSION, settings | more)
+
+
+def _write(translator: "Translator | LoadedTranslator", folder: Path) -> None:
+    live = translator.live if isinstance(translator, LoadedTranslator) else translator
+    signatures = {"serving_default": live.serve, "compiled": live.serve_compiled}
+    tf.saved_model.save(live, str(folder), signatures)
+    (folder / EXTRAS).mkdir()
+    write_warmup(folder / EXTRAS)
+    write_description(translator, folder / EXTRAS, weights=weight_names(translator.model))
+
+
+class LoadedTranslator(TextTranslator):
+    """An export. It translates with its saved graph, and builds no Keras model unless asked.
+
+    Once `.model` has been used, it translates with that, so that further training shows.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._files = folder, _ExportFiles(folder)  # All its tasks share these.
+        self.settings = self._files.settings
+        self.provenance: dict[str, Any] = dict(self._files.stored["provenance"])
+
+    def __call__(self, text: Tensor) -> Tensor:
+        """A sentence, or a batch of them -> translations, in the same shape."""
+        text = tf.convert_to_tensor(text, tf.string)
+        return tf.reshape(self._own_graph(tf.reshape(text, [-1])), tf.shape(text))
+
+    @property
+    def engine(self) -> Engine:
+        files = self._files
+        single = files.single_sentences if callers() > 1 else None
+        return GraphEngine(files.graph, self.settings, lambda: self.tokenizer, single)
+
+    search = property(lambda self: self._own_graph.search)
+    score = property(lambda self: self._files.graph.score)
+    attend = property(lambda self: self._files.graph.attend)
+    tokenizer = property(lambda self: self._files.tokenizers[0])
+    target_tokenizer = property(lambda self: self._files.tokenizers[-1])
+    saved_model = property(lambda self: self._files.saved_model)
+    origin = property(lambda self: self._files.origin)
+
+    @property
+    def model(self) -> keras.Model:
+        """The trainable Keras model."""
+        return self._files.live.model
+
+    @property
+    def live(self) -> Translator:
+        live = self._files.live
+        return live if self.settings == live.settings else live.with_settings(self.settings)
+
+    @property
+    def _own_graph(self) -> Any:
+        """The saved signatures do the task that was chosen when they were saved."""
+        return self._files.graph if self.settings == self._files.settings else self.live
+
+
+class _ExportFiles:
+    """Each is read when it is first needed."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._need("saved_model.pb", SETTINGS)
+        try:
+            self.stored = read_settings(folder / SETTINGS, EXPORT_VERSION, ExportSettings)
+        except DamagedFile as error:
+            raise self._damaged(error.problem) from None
+        self._need(*(f"{EXTRAS}/{name}" for name in self.stored["tokenizers"]))
+        self.settings = Settings(**self.stored["translator"])
+        self.origin: Origin | None = None  # Known once the model is, for only then can it change.
+
+    @cached_property
+    def live(self) -> Translator:
+        with self._reading(SETTINGS):
+            model = rebuild(self.stored["model"])
+        with self._reading("variables"):
+            reader = tf.train.load_checkpoint(str(self.folder / "variables" / "variables"))
+        numbers = {name: number for number, name in enumerate(self.stored["weights"])}
+
+        def read(name: str) -> np.ndarray:
+            key = f"weights/{numbers[name]}/.ATTRIBUTES/VARIABLE_VALUE"
+            with self._reading("variables"):
+                return reader.get_tensor(key)
+
+        with self._reading(SETTINGS):
+            set_weights(model, OnDemand(numbers, read))
+        self.origin = Origin(str(self.folder), weights_hash(model), self.stored["provenance"])
+        return Translator(model, *self.tokenizers, **asdict(self.settings))
+
+    @cached_property
+    def saved_model(self) -> Any:
+        with self._reading("saved_model.pb or variables"):
+            return tf.saved_model.load(str(self.folder))
+
+    @property
+    def graph(self) -> Any:
+        return self.live if "live" in vars(self) else self.saved_model
+
+    @cached_property
+    def single_sentences(self) -> SingleSentences | None:
+        if self.settings.tasks or is_large(self.folder):
+            return None
+        tokenizer = read_tokenizer(self.folder / EXTRAS / self.stored["tokenizers"][0])
+        search, beam = self.saved_model.search_compiled, self.settings.beam
+        return SingleSentences(
+            lambda text: in_this_thread(search, *map(tf.constant, ([text], beam, 1))),
+            lambda text: len(tokenizer.encode_source(text)),
+        )
+
+    @cached_property
+    def tokenizers(self) -> Tokenizers:
+        names = self.stored["tokenizers"]
+        with self._reading(" or ".join(f"{EXTRAS}/{name}" for name in names)):
+            return read_tokenizers(self.folder / EXTRAS, names)
+
+    def _need(self, *names: str) -> None:
+        for name in names:
+            if not (self.folder / name).is_file():
+                raise self._damaged(f"{self.folder / name} is missing.")
+
+    @contextmanager
+    def _reading(self, files: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (
+            OSError,
+            ValueError,
+            TypeError,
+            RuntimeError,
+            LookupError,
+            tf.errors.OpError,
+        ) as error:
+            cause = str(error).strip().partition("\n")[0][:200]
+            raise self._damaged(f"{self.folder / files} is damaged ({cause}).") from None
+
+    def _damaged(self, problem: str) -> InputError:
+        if (run := RunFolder.of_export(self.folder)) is None:
+            return InputError(f"{problem} Copy the whole export again, or export the model anew.")
+        command = ["keras-transformer", "export", run.checkpoints.folder, "--out", run.exports]
+        return InputError(
+            f"{problem} Export the run again from its checkpoints: {shlex.join(map(str, command))}"
+        )
+
+
+def write_warmup(extras: Path) -> None:
+    """Write the request that TensorFlow Serving replays before a new version takes traffic.
+
+    The message types belong to tensorflow-serving-api, which pins its own TensorFlow. Only a few
+    nested fields are needed, so they go by their numbers in Serving's apis/*.proto.
+    """
+    text = tf.make_tensor_proto(_WARMUP_TEXTS, tf.string).SerializeToString()
+    model_spec = _field(3, b"serving_default")  # ModelSpec.signature_name
+    entry = _field(1, b"text") + _field(2, text)  # A map's key and value.
+    request = _field(1, model_spec) + _field(2, entry)  # PredictRequest.model_spec and .inputs
+    record = _field(6, _field(1, request))  # PredictionLog.predict_log, PredictLog.request
+    with tf.io.TFRecordWriter(str(extras / _WARMUP_FILE)) as writer:
+        writer.write(record)
+
+
+def _field(number: int, content: bytes) -> bytes:
+    """A string or a message as a field: a byte for its number and kind, its length, and itself."""
+    return bytes([number << 3 | 2]) + BytesValue(value=content).SerializeToString()[1:]
+
+
+def describe_signatures(folder: Path) -> dict[str, Any]:
+    """A SavedModel's signatures by name, as TensorFlow Serving's metadata route gives them."""
+    saved = saved_model_pb2.SavedModel.FromString((folder / "saved_model.pb").read_bytes())
+    signatures = saved.meta_graphs[0].signature_def
+    options: dict[str, Any] = {
+        "preserving_proto_field_name": True,
+        "always_print_fields_with_no_presence": True,
+    }
+    return {name: MessageToDict(each, **options) for name, each in signatures.items()}

@@ -1,0 +1,173 @@
+"""Llama (Touvron et al., 2023) and its kin, such as SmolLM2, are the decoder alone, with:
+
+- rotary positions for the sinusoids, and RMSNorm before each sublayer for the norm after it;
+- a gated feed-forward network, and no biases;
+- heads that share their keys and values.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Literal, Self
+
+import keras
+import numpy as np
+import pydantic
+from pydantic import PositiveFloat, PositiveInt
+
+from keras_transformer.hub import Repository
+from keras_transformer.layers import MultiHeadAttention
+from keras_transformer.layers.common import Tensor, serializable
+from keras_transformer.layers.kernels.products import dense_logits
+from keras_transformer.layers.variants import NO_BIAS, RotaryPositions, SharedKeysAttention, swapped
+from keras_transformer.models import LanguageModel
+from keras_transformer.models.pretrained.loader import fill, read_config
+from keras_transformer.models.pretrained.weight_files import Weights
+
+TABLE = {
+    "stack/layer_{n}/add_self/norm": "layers.{n}.input_layernorm",
+    "stack/layer_{n}/self_attention/heads/value": "layers.{n}.self_attn.v_proj",
+    "stack/layer_{n}/self_attention/heads/attention_output": "layers.{n}.self_attn.o_proj",
+    "stack/layer_{n}/add_ffn/norm": "layers.{n}.post_attention_layernorm",
+    "stack/layer_{n}/ffn/widen": "layers.{n}.mlp.gate_proj",
+    "stack/layer_{n}/ffn/gated": "layers.{n}.mlp.up_proj",
+    "stack/layer_{n}/ffn/narrow": "layers.{n}.mlp.down_proj",
+    "stack/final_norm": "norm",
+    "logits": "lm_head",
+}
+PARTS: dict[str, Any] = {
+    "positions": "rotary",
+    "norm": "rms",
+    "norm_first": True,
+    "feed_forward": "gated",
+    "activation": "silu",
+    "dropout_rate": 0.0,
+    "pad_id": -1,  # Every id is a token that it may read.
+}
+
+
+@serializable
+class Llama(LanguageModel):
+    def __init__(
+        self,
+        *,
+        num_groups: int,
+        frequencies: Sequence[float] | None = None,
+        tie_embeddings: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        parts: dict = {MultiHeadAttention: partial(SharedKeysAttention, num_groups=num_groups)}
+        with swapped(NO_BIAS | parts):
+            super().__init__(**PARTS | kwargs)
+            untied = partial(self.make, "logits", keras.layers.Dense, kwargs["vocab_size"])
+            self.final_layer = None if tie_embeddings else untied()
+        self.num_groups = num_groups
+        self.rotary.frequencies = None if frequencies is None else tuple(frequencies)
+
+    @property
+    def rotary(self) -> RotaryPositions:
+        return self.stack.pos_embedding.encoding
+
+    def build(self, input_shape: Any = None) -> None:
+        super().build(input_shape)
+        if self.final_layer is not None:
+            self.final_layer.build((None, self.stack.d_model))
+
+    def logits(self, x: Tensor) -> Tensor:
+        if self.final_layer is not None:
+            return dense_logits(x, self.final_layer)
+        return super().logits(x * self.stack.d_model**0.5)  # Our table is that much smaller.
+
+    def get_config(self) -> dict[str, Any]:
+        own = {"num_groups": self.num_groups, "frequencies": self.rotary.frequencies}
+        return {**super().get_config(), **own, "tie_embeddings": self.final_layer is None}
+
+
+class Rope(pydantic.BaseModel):
+    """The frequencies of the rotary positions. Llama 3.1 slows the slow ones, for longer texts."""
+
+    rope_type: Literal["default", "llama3"] = pydantic.Field(
+        default="default", validation_alias=pydantic.AliasChoices("rope_type", "type")
+    )
+    rope_theta: PositiveFloat | None = None
+    factor: PositiveFloat = 8
+    low_freq_factor: PositiveFloat = 1
+    high_freq_factor: PositiveFloat = 4
+    original_max_position_embeddings: PositiveInt = 8192
+
+    def frequencies(self, base: float, depth: int) -> list[float]:
+        plain = (self.rope_theta or base) ** (-np.arange(0, depth, 2) / depth)
+        if self.rope_type == "default":
+            return plain.tolist()
+        turns = plain * self.original_max_position_embeddings / (2 * np.pi)  # In the first window.
+        bounds = self.low_freq_factor, self.high_freq_factor
+        return (plain * np.interp(turns, bounds, (1 / self.factor, 1))).tolist()
+
+
+class LlamaConfig(pydantic.BaseModel):
+    vocab_size: PositiveInt
+    hidden_size: PositiveInt
+    intermediate_size: PositiveInt
+    num_hidden_layers: PositiveInt
+    num_attention_heads: PositiveInt
+    num_key_value_heads: PositiveInt | None = None
+    head_dim: int | None = pydantic.Field(None, ge=2, multiple_of=2)
+    max_position_embeddings: PositiveInt = 2048
+    rms_norm_eps: PositiveFloat = 1e-6
+    rope_theta: PositiveFloat = 10000
+    rope_scaling: Rope | None = None
+    rope_parameters: Rope | None = None  # Newer files have this for those two.
+    tie_word_embeddings: bool = False
+    hidden_act: Literal["silu"] = "silu"
+    attention_bias: Literal[False] = False
+    mlp_bias: Literal[False] = False
+    quantization_config: None = None
+
+    @property
+    def window(self) -> int:
+        return self.max_position_embeddings
+
+    @property
+    def depth(self) -> int:
+        return self.head_dim or self.hidden_size // self.num_attention_heads
+
+    @property
+    def num_groups(self) -> int:
+        return self.num_key_value_heads or self.num_attention_heads
+
+    @pydantic.model_validator(mode="after")
+    def _heads_fit(self) -> Self:
+        if self.num_attention_heads % self.num_groups or self.depth % 2:
+            raise ValueError("the heads are not of an even width, in equal groups")
+        return self
+
+
+def read_llama(repository: Repository) -> Llama:
+    config, weights = read_config(repository, "llama", LlamaConfig), Weights(repository)
+    d_model, depth, layers = config.hidden_size, config.depth, config.num_hidden_layers
+    weights.get((d_model,), f"layers.{layers - 1}.input_layernorm.weight")
+    weights.refuse(f"layers.{layers}.input_layernorm.weight", "more layers than config.json says")
+    tokens = weights.get((config.vocab_size, d_model), "embed_tokens.weight")
+    arrays = {"stack/embedding/tokens/embeddings": tokens / d_model**0.5}  # Ours scales it back.
+    del tokens
+    # Their rotation pairs a head's column i with i + depth / 2, and ours pairs neighbours.
+    for n in range(layers):
+        for part, heads in (("query", config.num_attention_heads), ("key", config.num_groups)):
+            name = f"layers.{n}.self_attn.{part[0]}_proj.weight"
+            halves = weights.get((heads * depth, d_model), name).T.reshape(d_model, heads, 2, -1)
+            arrays[f"stack/layer_{n}/self_attention/heads/{part}/kernel"] = halves.swapaxes(2, 3)
+    rope = config.rope_scaling or config.rope_parameters or Rope()
+    model = Llama(
+        vocab_size=config.vocab_size,
+        num_layers=layers,
+        d_model=d_model,
+        num_heads=config.num_attention_heads,
+        num_groups=config.num_groups,
+        head_dim=depth,
+        dff=config.intermediate_size,
+        epsilon=config.rms_norm_eps,
+        max_positions=config.max_position_embeddings,
+        frequencies=rope.frequencies(config.rope_theta, depth),
+        tie_embeddings=config.tie_word_embeddings,
+    )
+    fill(model, weights, TABLE, arrays)
+    return model

@@ -1,0 +1,179 @@
+"""T5 (Raffel et al., 2020) and FLAN-T5 are the paper's model with these parts in place of its own:
+
+- a relative bias for the sinusoids, and RMSNorm before each sublayer for the norm after it;
+- no biases, and no scale in attention;
+- in FLAN-T5, a gated feed-forward network, and logits that are not tied to the embedding.
+
+A prefix, such as "summarize: ", tells it what to do with a text.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any, Literal
+
+import pydantic
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+
+from keras_transformer.corpus.languages import language_tag
+from keras_transformer.hub import Repository
+from keras_transformer.layers import MultiHeadAttention
+from keras_transformer.layers.common import serializable
+from keras_transformer.layers.variants import NO_BIAS, RelativeBias, UnscaledAttention, swapped
+from keras_transformer.layers.variants.tanh_gelu import tanh_gelu
+from keras_transformer.models import Decoder, Encoder, Transformer
+from keras_transformer.models.pretrained.generation import offering, read_search, with_prefix
+from keras_transformer.models.pretrained.loader import Published, fill, read_config
+from keras_transformer.models.pretrained.tokenizer_files import read_unigram
+from keras_transformer.models.pretrained.weight_files import Weights
+from keras_transformer.translation.settings import Settings
+from keras_transformer.translation.tasks import TASKS
+
+_ACTIVATIONS = {"relu": "relu", "gated-gelu": "tanh_gelu", "gated-silu": "silu"}
+
+
+@serializable
+class T5(Transformer):
+    def __init__(
+        self,
+        *,
+        activation: str = "relu",
+        num_buckets: int = 32,
+        max_distance: int = 128,
+        **kwargs: Any,
+    ) -> None:
+        def with_bias(stack: Callable, ahead: bool) -> Callable:
+            def make(**settings: Any) -> Any:
+                sizes = settings["num_heads"], num_buckets, max_distance, ahead
+                bias = RelativeBias(*sizes, dtype=settings["dtype"], name="positions")
+                return stack(**settings | {"positions": bias})
+
+            return make
+
+        kwargs["activation"] = tanh_gelu if activation == "tanh_gelu" else activation
+        stacks: dict = {Encoder: with_bias(Encoder, True), Decoder: with_bias(Decoder, False)}
+        with swapped({**stacks, **NO_BIAS, MultiHeadAttention: UnscaledAttention}):
+            super().__init__(
+                **{"positions": "relative", "norm": "rms", "norm_first": True} | kwargs
+            )
+        own = {"activation": activation, "num_buckets": num_buckets, "max_distance": max_distance}
+        self.settings.update(own)
+
+
+def _table(gated: bool) -> dict[str, str]:
+    """Their sublayers go by number, so the feed-forward network's differs between the stacks."""
+    table = {
+        "logits": "lm_head",
+        "{stack}/final_norm": "{stack}.final_layer_norm",
+        "{stack}/embedding/positions": "{stack}.block.0.layer.0.SelfAttention."
+        "relative_attention_bias",
+    }
+    heads = {"query": "q", "key": "k", "value": "v", "attention_output": "o"}
+    ffn = {"widen": "wi_0" if gated else "wi", "gated": "wi_1", "narrow": "wo"}
+    sublayers = {
+        "self": ("self_attention/heads", "SelfAttention", heads),
+        "cross": ("cross_attention/heads", "EncDecAttention", heads),
+        "ffn": ("ffn", "DenseReluDense", ffn),
+    }
+    for stack, kinds in (("encoder", ("self", "ffn")), ("decoder", ("self", "cross", "ffn"))):
+        for number, kind in enumerate(kinds):
+            ours, theirs = f"{stack}/layer_{{n}}", f"{stack}.block.{{n}}.layer.{number}"
+            our_part, their_part, names = sublayers[kind]
+            table[f"{ours}/add_{kind}/norm"] = f"{theirs}.layer_norm"
+            for our_name, their_name in names.items():
+                table[f"{ours}/{our_part}/{our_name}"] = f"{theirs}.{their_part}.{their_name}"
+    return table
+
+
+class T5Config(pydantic.BaseModel):
+    vocab_size: PositiveInt
+    d_model: PositiveInt
+    d_kv: PositiveInt
+    d_ff: PositiveInt
+    num_heads: PositiveInt
+    num_layers: PositiveInt
+    num_decoder_layers: PositiveInt | None = None
+    feed_forward_proj: Literal["relu", "gated-gelu", "gated-silu"] = "relu"
+    relative_attention_num_buckets: int = pydantic.Field(32, ge=4, le=1024)
+    relative_attention_max_distance: int = pydantic.Field(128, ge=2, le=2**16)
+    layer_norm_epsilon: PositiveFloat = 1e-6
+    dropout_rate: float = pydantic.Field(0.1, ge=0, lt=1)
+    n_positions: int = pydantic.Field(512, ge=32, le=2**16)  # The length that it was trained on.
+    tie_word_embeddings: bool = True
+    scale_decoder_outputs: bool = True  # Newer files say so, and call all embeddings tied.
+    pad_token_id: NonNegativeInt = 0
+    eos_token_id: NonNegativeInt = 1
+    task_specific_params: dict[str, dict[str, Any]] | None = None
+
+
+def read_t5(repository: Repository, prefix: str | None) -> Published:
+    config = read_config(repository, "t5", T5Config)
+    pad_id = config.pad_token_id  # It starts the decoder too.
+    tokenizer = read_unigram(repository, config.vocab_size, pad_id, pad_id, config.eos_token_id)
+    tasks = _tasks(repository, config)
+    tasks = tasks if prefix is None else with_prefix(repository, tasks, prefix)
+    settings = replace(offering(tasks), max_tokens=config.n_positions)
+    return Published(settings, (tokenizer, tokenizer), lambda: _model(config, Weights(repository)))
+
+
+def _tasks(repository: Repository, config: T5Config) -> list[Settings]:
+    """Those in the config or, as the larger FLAN-T5s list none, those that T5 was trained on."""
+    listed = config.task_specific_params or {
+        "summarization": {"prefix": "summarize: ", "num_beams": 4, "no_repeat_ngram_size": 3},
+        **{
+            f"translation_en_to_{code}": {
+                "prefix": f"translate English to {name}: ",
+                "num_beams": 4,
+            }
+            for code, name in (("de", "German"), ("fr", "French"), ("ro", "Romanian"))
+        },
+    }
+    tasks = []
+    for name, own in listed.items():
+        if found := re.fullmatch(r"translation_(\w+)_to_(\w+)", name):
+            source, target = map(language_tag, found.groups())
+            search = read_search(repository, "translate", own)
+            tasks.append(replace(search, source_lang=source, target_lang=target))
+    if "summarization" in listed:
+        tasks.append(read_search(repository, "summarize", listed["summarization"]))
+    # No config names this one. T5 learned it from SQuAD, and FLAN-T5 understands the same words.
+    return [*tasks, Settings(task="answer", prefix="question: ", **TASKS["answer"].search)]
+
+
+def _model(config: T5Config, weights: Weights) -> T5:
+    d_model, gated = config.d_model, config.feed_forward_proj != "relu"
+    decoder_layers = config.num_decoder_layers or config.num_layers
+    for stack, layers in (("encoder", config.num_layers), ("decoder", decoder_layers)):
+        weights.get((d_model,), f"{stack}.block.{layers - 1}.layer.0.layer_norm.weight")
+        weights.refuse(
+            f"{stack}.block.{layers}.layer.0.layer_norm.weight", "more layers than config.json says"
+        )
+    shape = (config.vocab_size, d_model)
+    table = weights.get(shape, "shared.weight", "encoder.embed_tokens.weight")
+    tied = config.tie_word_embeddings and config.scale_decoder_outputs
+    model = T5(
+        num_layers=config.num_layers,
+        num_decoder_layers=decoder_layers,
+        d_model=d_model,
+        num_heads=config.num_heads,
+        head_dim=config.d_kv,
+        dff=config.d_ff,
+        feed_forward="gated" if gated else None,
+        activation=_ACTIVATIONS[config.feed_forward_proj],
+        epsilon=config.layer_norm_epsilon,
+        num_buckets=config.relative_attention_num_buckets,
+        max_distance=config.relative_attention_max_distance,
+        input_vocab_size=config.vocab_size,
+        target_vocab_size=config.vocab_size,
+        tie_embeddings=tied,
+        dropout_rate=config.dropout_rate,
+        pad_id=config.pad_token_id,
+    )
+    # T5 divides its tied logits by sqrt(d_model), and the paper multiplies its embeddings by that.
+    # With a table that is so much smaller, the two are the same.
+    smaller = table / d_model**0.5
+    arrays = {f"{stack}/embedding/tokens/embeddings": smaller for stack in ("encoder", "decoder")}
+    if not tied and not weights.has("lm_head.weight"):
+        arrays["logits/kernel"] = table.T
+    fill(model, weights, _table(gated), arrays)
+    return model

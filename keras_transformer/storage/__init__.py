@@ -1,1 +1,0 @@
-"""Our folders and settings files, as far as they can be read and written without TensorFlow."""

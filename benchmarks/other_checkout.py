@@ -21,6 +21,8 @@ HERE = Path(__file__).parents[1]
 def contender(checkout: str, entry: str, arguments: dict[str, Any]) -> Turn:
     """Nothing in this module may import the package before this has chosen which."""
     sys.path.insert(0, checkout)
+    for name in [name for name in sys.modules if name.partition(".")[0] == "benchmarks"]:
+        del sys.modules[name]  # Each checkout runs its own entry, which knows its private names.
     module, function = entry.split(".")
     turn = getattr(importlib.import_module(f"benchmarks.{module}"), function)(**arguments)
     assert Path(sys.modules["keras_transformer"].__file__).is_relative_to(checkout)

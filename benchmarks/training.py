@@ -27,7 +27,7 @@ def compare(preset: str, rounds: int = 7) -> dict[str, float]:
     sources, targets = (tokenizer.encode(list(side)).to_list() for side in zip(*pairs, strict=True))
     start, end = tokenizer.start_id, tokenizer.end_id
     ids = [([*s, end], [start, *t, end]) for s, t in zip(sources, targets, strict=True)]
-    task = {"ids": ids, "vocab_size": tokenizer.vocab_size, "sizes": PRESETS[preset].arguments()}
+    task = {"ids": ids, "vocab_size": tokenizer.vocab_size, "sizes": vars(PRESETS[preset])}
     small = preset == "tiny"
     steps = {"steps": 10 if small else 2}
     ours = {"pairs": pairs, "proto": tokenizer.proto, "preset": preset, **steps}

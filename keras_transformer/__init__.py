@@ -3,13 +3,12 @@
 Names load when they are first used, so reading a corpus never waits for TensorFlow.
 """
 
-import importlib
 import os
 from typing import TYPE_CHECKING, Any
 
+from keras_transformer.errors import InputError
 from keras_transformer.startup import import_tensorflow
-
-__version__ = "0.1.0"
+from keras_transformer.version import __version__ as __version__
 
 # These are read when TensorFlow starts. oneDNN prepares a kernel for each new shape, and decoding
 # changes shape at every step; training runs under XLA, which does not use it.
@@ -19,22 +18,25 @@ os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
 os.environ.setdefault("KERAS_BACKEND", "tensorflow")  # A user's keras.json may name another.
 
 if TYPE_CHECKING:
-    from keras_transformer.corpus import read_corpus
-    from keras_transformer.decoding.sampling import generate
-    from keras_transformer.decoding.translator import Translator
-    from keras_transformer.errors import InputError
-    from keras_transformer.exporting.export import export
-    from keras_transformer.exporting.loading import load
-    from keras_transformer.layers import (
+    from keras_transformer.api import (
+        Decoder,
         DecoderLayer,
+        Encoder,
         EncoderLayer,
         FeedForward,
+        LanguageModel,
         MultiHeadAttention,
         PositionalEmbedding,
+        Tokenizer,
+        Transformer,
+        Translator,
+        export,
+        generate,
+        make_batches,
+        recipe,
     )
-    from keras_transformer.models import Decoder, Encoder, LanguageModel, Transformer
-    from keras_transformer.text import Tokenizer, make_batches
-    from keras_transformer.training import recipe
+    from keras_transformer.corpus import read_corpus
+    from keras_transformer.exporting.loading import load
     from keras_transformer.translation import evaluate
 
 __all__ = [
@@ -59,46 +61,35 @@ __all__ = [
     "recipe",
 ]
 
-_HOMES = {
-    "errors": ("InputError",),
-    "corpus": ("read_corpus",),
-    "layers": (
-        "DecoderLayer",
-        "EncoderLayer",
-        "FeedForward",
-        "MultiHeadAttention",
-        "PositionalEmbedding",
-    ),
-    "models": ("Decoder", "Encoder", "LanguageModel", "Transformer"),
-    "text": ("Tokenizer", "make_batches"),
-    "translation": ("evaluate",),
-    "decoding.translator": ("Translator",),
-    "decoding.sampling": ("generate",),
-    "exporting.export": ("export",),
-    "exporting.loading": ("load",),
-    "training": ("recipe",),
-    "plots": (),
-    "study": (),
-}
-
 
 def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name == home or name in names:
-            if home not in ("errors", "corpus", "exporting.loading", "plots", "translation"):
-                import_tensorflow()
-            module = importlib.import_module(f"{__name__}.{home}")
-            if home in ("layers", "models"):
-                # A saved model names its parts, optimiser and loss too, so Keras must know those.
-                for other in (
-                    "layers.variants",
-                    "models.pretrained.families",
-                    "models.pretrained.llama",
-                    "training",
-                ):
-                    importlib.import_module(f"{__name__}.{other}")
-            return module if name == home else getattr(module, name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name == "read_corpus":
+        from keras_transformer.corpus import read_corpus
+
+        return read_corpus
+    if name == "load":
+        from keras_transformer.exporting.loading import load
+
+        return load
+    if name == "evaluate":
+        from keras_transformer.translation import evaluate
+
+        return evaluate
+    if name == "plots":
+        import keras_transformer.plots as plots
+
+        return plots
+    if name not in (*__all__, "layers", "models", "training", "study"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import_tensorflow()
+    import keras_transformer.api as api
+
+    if name == "study":
+        import keras_transformer.study as study
+
+        return study
+    # Importing a folder, such as layers/, has made it an attribute of this package.
+    return getattr(api, name) if name in __all__ else globals()[name]
 
 
 def __dir__() -> list[str]:

@@ -1,10 +1,13 @@
 """Every use of a name that Keras does not promise to keep. Check these when Keras changes."""
 
-from typing import Any
+from collections.abc import Callable
+from operator import attrgetter
+from typing import Any, TypeVar
 
 import keras
 
 Tensor = Any
+ModelClass = TypeVar("ModelClass", bound=type[keras.Model])
 
 
 def keras_mask(x: Tensor) -> Tensor | None:
@@ -23,19 +26,38 @@ def seed_states(model: keras.Model) -> list[keras.Variable]:
     return [variable for variable in model.variables if variable.name == "seed_generator_state"]
 
 
-class EagerlyBuiltModel(keras.Model):
-    """A model that says for itself how its variables are made before the first step."""
+def set_keras_mask(x: Tensor, mask: Tensor) -> None:
+    """Mark which of x's (batch, length) are real, for Keras's losses and metrics."""
+    x._keras_mask = mask
 
-    def before_first_step(self, iterator: Any, batch: Any) -> None:
-        """One of the two is given: `fit`'s iterator, or the batch of `train_on_batch`."""
-        raise NotImplementedError
 
-    def build_for(self, batch: Any) -> None:
-        """Make all variables, the optimiser's and the metrics' too, without running anything."""
-        self._symbolic_build(data_batch=batch)
+def schedule_of(optimizer: keras.optimizers.Optimizer) -> Any:
+    """The learning rate's schedule, or its variable if it has none."""
+    return getattr(optimizer, "inner_optimizer", optimizer)._learning_rate
 
-    def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
-        self.before_first_step(iterator, data_batch)
+
+def build_for(model: keras.Model, batch: Any) -> None:
+    """Make all variables, the optimiser's and the metrics' too, without running anything."""
+    model._symbolic_build(data_batch=batch)
+
+
+def builds_before_first_step(model_class: ModelClass) -> ModelClass:
+    """Have Keras call the class's `before_first_step(iterator, data_batch)` to make variables."""
+    model_class._maybe_symbolic_build = model_class.before_first_step
+    return model_class
+
+
+def also_stored_at(path: str, attribute: str) -> Callable[[ModelClass], ModelClass]:
+    """Let the layer in `attribute` load from files that hold its weights under `path`.
+
+    Keras makes a weight's path from what `dir` lists, and tries each path that leads to a layer.
+    """
+
+    def add_path(model_class: ModelClass) -> ModelClass:
+        setattr(model_class, path, property(attrgetter(attribute)))
+        return model_class
+
+    return add_path
 
 
 class JointOptimizer(keras.optimizers.Optimizer):

@@ -1,10 +1,12 @@
-"""Prints a release's public names with their arguments, and its commands with their flags.
+"""Prints a release's commands with their flags, and the names and arguments that its docs show.
 
 PYTHONPATH=RELEASE_CHECKOUT python tests/interface.py > tests/released/COMMIT.json
 """
 
 import inspect
 import json
+import re
+from pathlib import Path
 
 import typer
 
@@ -47,6 +49,22 @@ def arguments(name):
     return words
 
 
+def shown_in_docs():
+    """Every word of the pages and lessons that are written for users."""
+    root = Path(kt.__file__).parents[1]
+    pages = [root / "README.md", *root.glob("docs/*.md"), *root.glob("notebooks/*.ipynb")]
+    return {word for page in pages for word in re.findall(r"\w+", page.read_text("utf-8"))}
+
+
+def without_unshown(words, shown):
+    """An argument that no doc names is free to change, unless one that is named must follow it."""
+    end = words.index("*") if "*" in words else len(words)
+    ordered, keywords = words[:end], words[end:]
+    while ordered and "=" in ordered[-1] and ordered[-1].partition("=")[0] not in shown:
+        ordered.pop()
+    return ordered + [x for x in keywords if "=" not in x or x.partition("=")[0] in shown]
+
+
 def flags():
     """For each command, its flags as "--flag=default"."""
     return {
@@ -64,7 +82,10 @@ if __name__ == "__main__":
     for module in ("layers", "plots", "study", "training"):
         names += [f"{module}.{name}" for name in find(module).__all__]
     names += [f"{owner}.{each}" for owner, members in MEMBERS.items() for each in members.split()]
-    sections = {"python": {name: arguments(name) for name in names}, "commands": flags()}
+    shown = shown_in_docs()
+    names = [name for name in names if name.rpartition(".")[2] in shown]
+    python = {name: without_unshown(arguments(name), shown) for name in names}
+    sections = {"python": python, "commands": flags()}
     rows = {
         title: ",\n".join(f"  {json.dumps(k)}: {json.dumps(v)}" for k, v in section.items())
         for title, section in sections.items()

@@ -9,6 +9,7 @@ import numpy as np
 
 import keras_transformer as kt
 from keras_transformer import keras_private
+from keras_transformer.models.sequence_model import SequenceModel
 
 PACKAGE = Path(kt.__file__).parent
 
@@ -35,15 +36,15 @@ def test_no_other_file_uses_one():
         if word in names or word.startswith("keras.src")
     }
     assert {file for file, _ in users} == {"keras_private.py"}, users
-    assert len(users) == 7
+    assert len(users) == 8
 
 
 def test_what_is_overridden_is_still_there():
-    for ours in (keras_private.EagerlyBuiltModel, keras_private.JointOptimizer):
-        [overridden] = [
+    for ours in (SequenceModel, keras_private.JointOptimizer):
+        private = [
             name for name, _ in vars(ours).items() if name[0] == "_" != name[1] and callable(_)
         ]
-        assert hasattr(ours.__base__, overridden)
+        assert sum(hasattr(ours.__base__, name) for name in private) == 1
 
 
 def test_masks_layers_and_seeds_are_found():

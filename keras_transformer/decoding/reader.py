@@ -6,12 +6,8 @@ from functools import cached_property
 import keras
 import tensorflow as tf
 
-from keras_transformer.decoding.cache import Cache, advance
-from keras_transformer.decoding.stepwise import new_cache
+from keras_transformer.decoding.cache import Cache
 from keras_transformer.layers.common import Tensor
-from keras_transformer.layers.kernels.one_row import for_one_row, table_times
-from keras_transformer.layers.kernels.products import times_table
-from keras_transformer.layers.kernels.shortcuts import shortcuts
 
 _AT_ONCE = 512  # Tokens of a prompt. Attention's memory grows with this times the text's length.
 
@@ -20,7 +16,7 @@ class Reader:
     """Runs the model eagerly, which suits a few tokens, and weights that may yet change."""
 
     def __init__(self, model: keras.Model) -> None:
-        self.model, self.empty = model, new_cache(model, None, batch=1)
+        self.model, self.empty = model, model.start()
 
     def read(self, ids: list[int], cache: Cache) -> tuple[Tensor, Cache]:
         """The logits of the token after `ids`, (1, 1, vocab_size), and the cache with them in."""
@@ -30,8 +26,7 @@ class Reader:
 
     def step(self, ids: Tensor, cache: Cache) -> tuple[Tensor, Cache]:
         length = tf.shape(cache.target_ids)[2]
-        with shortcuts({times_table: table_times} if cache.target else {}):
-            return advance(self.model, cache, ids, [[0]], length, grow=True)
+        return self.model.step(ids, [[0]], length, cache)
 
 
 class GraphReader(Reader):
@@ -49,8 +44,7 @@ class GraphReader(Reader):
 
     @cached_property
     def _for_a_token(self) -> Callable:
-        with shortcuts(for_one_row(self.model)):
-            return self._traced(count=1)
+        return self._traced(count=1)
 
     @cached_property
     def _for_a_prompt(self) -> Callable:

@@ -9,13 +9,12 @@ import numpy as np
 import tensorflow as tf
 
 from keras_transformer.decoding import rules
-from keras_transformer.decoding.cache import stacks_of
 from keras_transformer.decoding.reader import Reader
 from keras_transformer.decoding.sampling_checks import check_sampling
 from keras_transformer.decoding.search import IMPOSSIBLE
 from keras_transformer.errors import InputError
 from keras_transformer.layers.common import Tensor
-from keras_transformer.layers.positions import PositionTable
+from keras_transformer.layers.positions import LearnedPositions
 
 
 def sample(logits: Tensor, temperature: float, top_p: float, seed: Tensor) -> Tensor:
@@ -55,9 +54,9 @@ def generate(
     """
     ids = _checked_prompt(model, prompt_ids, max_tokens)
     check_sampling(temperature, top_p)
-    vocab_size = stacks_of(model)[0].pos_embedding.vocab_size
+    vocab_size = model.stack.pos_embedding.vocab_size
     in_force = [rules.no_repeats(no_repeats, vocab_size)] if no_repeats > 0 else []
-    if model.pad_id >= 0 and model.pad_id != end_id:
+    if model.pad_id not in (None, end_id):
         in_force.append(rules.never([model.pad_id], vocab_size))
     drawn = draw(Reader(model), ids, temperature, top_p, seed, in_force)
     return list(takewhile(lambda token: token != end_id, islice(drawn, max(max_tokens, 0))))
@@ -84,12 +83,12 @@ def draw(
 
 
 def _checked_prompt(model: keras.Model, prompt_ids: Sequence[int], max_tokens: int) -> list[int]:
-    if len(stacks_of(model)) != 1 or not hasattr(model, "logits"):
+    if not hasattr(model, "stack"):
         raise InputError(
             f"generate needs a LanguageModel, not {type(model).__name__}. For a Transformer, use "
             "Translator."
         )
-    embedding, ids = stacks_of(model)[0].pos_embedding, np.asarray(prompt_ids)
+    embedding, ids = model.stack.pos_embedding, np.asarray(prompt_ids)
     is_row = ids.ndim == 1 and ids.size and ids.dtype.kind in "iu"
     if not is_row or ids.min() < 0 or ids.max() >= embedding.vocab_size:
         raise InputError(
@@ -97,7 +96,7 @@ def _checked_prompt(model: keras.Model, prompt_ids: Sequence[int], max_tokens: i
             "Encode its text with the model's tokenizer."
         )
     limit = embedding.max_positions
-    if isinstance(embedding.encoding, PositionTable) and ids.size + max_tokens - 1 > limit:
+    if isinstance(embedding.encoding, LearnedPositions) and ids.size + max_tokens - 1 > limit:
         raise InputError(
             f"The prompt's {ids.size:,} tokens and {max_tokens:,} more do not fit the model's "
             f"{limit:,} positions. Shorten the prompt, or lower max_tokens."

@@ -8,7 +8,7 @@ from typing import Any, Self
 import keras
 import tensorflow as tf
 
-from keras_transformer.decoding.cache import Cache, transposed_once
+from keras_transformer.decoding.cache import Cache
 from keras_transformer.decoding.graph_engine import GraphEngine, search_rules
 from keras_transformer.decoding.published_search import published_search
 from keras_transformer.decoding.rules import at_least, never, no_repeats, obey, opening_with
@@ -212,6 +212,11 @@ def _check_kinds(model: object, *tokenizers: object) -> None:
             "Call Translator(model, tokenizer), or Translator(model, tokenizer, target_tokenizer), "
             f"with the model first and tokenizers from Tokenizer.learn. It was given ({given})."
         )
+    if not hasattr(model, "encode"):
+        raise InputError(
+            f"A Translator needs a Transformer, not {type(model).__name__}. For a LanguageModel, "
+            "use generate."
+        )
 
 
 def _fitted(settings: Settings, model: keras.Model, *tokenizers: Tokenizer) -> Settings:
@@ -219,7 +224,7 @@ def _fitted(settings: Settings, model: keras.Model, *tokenizers: Tokenizer) -> S
     check_beam(settings.beam)
     if settings.length_penalty < 0 and not settings.published_search:
         raise InputError(f"The length penalty must not be negative: {settings.length_penalty}.")
-    config = getattr(model, "settings", {})
+    config = vars(model.architecture) if hasattr(model, "architecture") else {}
     for name, tokenizer in zip(("input_vocab_size", "target_vocab_size"), tokenizers, strict=True):
         if config.get(name, tokenizer.vocab_size) != tokenizer.vocab_size:
             raise InputError(
@@ -258,8 +263,12 @@ def write_ids(
     largest = max(each["no_repeat_ngram"] for each in (settings.as_task(), *settings.tasks))
     unrepeated = [no_repeats(rules["no_repeat_ngram"], size, largest)]
 
+    advance = model.step
+    if hasattr(model, "prepare_logits"):
+        advance = partial(model.step, to_logits=model.prepare_logits())
+
     def step(ids: Tensor, parents: Tensor, index: Tensor, cache: Cache) -> tuple[Tensor, Cache]:
-        logits, cache = model.step(ids, parents, index, cache, grow)
+        logits, cache = advance(ids, parents, index, cache, grow)
         under = partial(obey, logits=tf.nn.log_softmax(logits), ids=cache.target_ids, index=index)
         if largest:
             log_probs = tf.cond(
@@ -278,15 +287,14 @@ def write_ids(
     if settings.published_search:
         search = partial(published_search, early_stopping=rules["early_stopping"])
     cache = model.encode(source_ids, beam, 0 if grow else room)
-    with transposed_once(model):
-        found = search(
-            step,
-            cache,
-            limits,
-            beam=beam,
-            start_id=marks.start_id,
-            end_id=marks.end_id,
-            alpha=rules["length_penalty"],
-            room=room,
-        )
+    found = search(
+        step,
+        cache,
+        limits,
+        beam=beam,
+        start_id=marks.start_id,
+        end_id=marks.end_id,
+        alpha=rules["length_penalty"],
+        room=room,
+    )
     return found.ids, found.scores

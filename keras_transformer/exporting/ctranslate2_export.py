@@ -9,8 +9,9 @@ from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.ctranslate2_engine import check_installed
 from keras_transformer.exporting.saved_model import LoadedTranslator, write_description
-from keras_transformer.layers.kernels.products import matrix_shape
+from keras_transformer.layers.positions import acts_in_attention
 from keras_transformer.layers.variants.tanh_gelu import tanh_gelu
+from keras_transformer.layers.weights import matrix_shape
 from keras_transformer.models import Transformer
 from keras_transformer.models.pretrained.bart import Bart
 from keras_transformer.models.pretrained.t5 import T5
@@ -91,7 +92,7 @@ def _check(model: Any, quantization: str) -> None:
             raise InputError(
                 f"CTranslate2 cannot run {setting}={value!r}. Export it as a SavedModel."
             )
-    if hasattr(model.encoder.pos_embedding.encoding, "score") and not isinstance(model, T5):
+    if acts_in_attention(model.encoder.pos_embedding.encoding) and not isinstance(model, T5):
         raise InputError(
             f"CTranslate2 cannot run positions={model.architecture.positions!r}, only those that "
             "are added to the tokens. Export it as a SavedModel."

@@ -47,9 +47,9 @@ def load(
             "TensorFlow, so give `load` its name alone."
         )
     import_tensorflow()
-    from keras_transformer.models.pretrained.text_generator import TextGenerator
+    from keras_transformer.models.pretrained.families import read_generator
 
-    return TextGenerator(Repository(str(place)))
+    return read_generator(Repository(str(place)))
 
 
 def load_for(

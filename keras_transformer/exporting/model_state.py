@@ -16,7 +16,7 @@ import numpy as np
 from keras_transformer.atomic import replacing
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.checkpoints import OnDemand
-from keras_transformer.layers.common import weight_name
+from keras_transformer.layers.weights import weight_name
 from keras_transformer.models.pretrained import families  # noqa: F401  Importing registers the models.
 from keras_transformer.text import Tokenizer
 from keras_transformer.text.byte_level_tokenizer import ByteLevelTokenizer
@@ -24,9 +24,14 @@ from keras_transformer.text.listed_tokenizer import ListedTokenizer, Vocabulary
 
 
 def describe(model: keras.Model) -> dict[str, Any]:
-    """The model's class and constructor arguments."""
-    config = model.get_config()
-    arguments = {k: v for k, v in config.items() if k not in ("name", "trainable", "dtype")}
+    """The model's class and constructor arguments. A layer among them is as in a .keras file."""
+    arguments = {}
+    for name, value in model.get_config().items():
+        if callable(value):  # A layer, or an activation function.
+            value = keras.saving.serialize_keras_object(value)
+            value.pop("build_config", None)  # The model builds it, which names its weights.
+        if name not in ("name", "trainable", "dtype"):
+            arguments[name] = value
     return {"class": keras.saving.get_registered_name(type(model)), "arguments": arguments}
 
 
@@ -34,13 +39,25 @@ def rebuild(description: dict[str, Any], dtype: str = "float32") -> keras.Model:
     """A built model with fresh weights."""
     model_class = keras.saving.get_registered_object(description["class"])
     if model_class is None:
-        raise InputError(
-            f"The model's class, {description['class']}, is unknown. Import it first, and register "
-            "it with keras.saving.register_keras_serializable."
-        )
-    model = model_class(**description["arguments"], dtype=dtype)
+        raise _unknown(f"The model's class, {description['class']},")
+    arguments = dict(description["arguments"])
+    for name, value in arguments.items():
+        if isinstance(value, dict) and "class_name" in value:
+            try:
+                arguments[name] = keras.saving.deserialize_keras_object(value)
+            except TypeError:
+                known_as = value["config"] if value["class_name"] == "function" else None
+                raise _unknown(f"The model's {name}, {known_as or value['class_name']},") from None
+    model = model_class(**arguments, dtype=dtype)
     model.build(None)
     return model
+
+
+def _unknown(what: str) -> InputError:
+    return InputError(
+        f"{what} is unknown. Import it first, and register it with "
+        "keras.saving.register_keras_serializable."
+    )
 
 
 def weight_names(model: keras.Model) -> list[str]:

@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import keras
-import numpy as np
 import tensorflow as tf
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.wrappers_pb2 import BytesValue
@@ -21,7 +21,6 @@ from tensorflow.core.protobuf import saved_model_pb2
 from keras_transformer.decoding.graph_engine import GraphEngine, SingleSentences, in_this_thread
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
-from keras_transformer.exporting.checkpoints import OnDemand
 from keras_transformer.exporting.model_state import (
     Origin,
     Tokenizers,
@@ -29,7 +28,6 @@ from keras_transformer.exporting.model_state import (
     provenance_now,
     read_tokenizers,
     rebuild,
-    set_weights,
     weight_names,
     weights_hash,
     write_tokenizers,
@@ -159,15 +157,11 @@ class _ExportFiles:
             model = rebuild(self.stored["model"])
         with self._reading("variables"):
             reader = tf.train.load_checkpoint(str(self.folder / "variables" / "variables"))
-        numbers = {name: number for number, name in enumerate(self.stored["weights"])}
-
-        def read(name: str) -> np.ndarray:
-            key = f"weights/{numbers[name]}/.ATTRIBUTES/VARIABLE_VALUE"
-            with self._reading("variables"):
-                return reader.get_tensor(key)
-
         with self._reading(SETTINGS):
-            set_weights(model, OnDemand(numbers, read))
+            numbers = _stored_numbers(weight_names(model), self.stored["weights"])
+        with self._reading("variables"):
+            for weight, number in zip(model.weights, numbers, strict=True):
+                weight.assign(reader.get_tensor(f"weights/{number}/.ATTRIBUTES/VARIABLE_VALUE"))
         self.origin = Origin(str(self.folder), weights_hash(model), self.stored["provenance"])
         return Translator(model, *self.tokenizers, **asdict(self.settings))
 
@@ -226,6 +220,28 @@ class _ExportFiles:
         return InputError(
             f"{problem} Export the run again from its checkpoints: {shlex.join(map(str, command))}"
         )
+
+
+def _stored_numbers(names: list[str], stored: list[str]) -> list[int]:
+    """Where each of a rebuilt model's weights is among those of its export.
+
+    Keras numbers the layers that were given no name, as in "dense_7", and not alike each time. So
+    where the names differ in only that, the weights go by their order.
+    """
+
+    def role(name: str) -> list[str]:
+        return [re.sub(r"_\d+$", "", part) for part in name.split("/")]
+
+    def is_alike(one: str, other: str) -> bool:
+        """A layer that was built before its model was has a shorter path."""
+        return all(a == b for a, b in zip(role(one)[::-1], role(other)[::-1], strict=False))
+
+    if len(names) == len(set(names)) and set(names) == set(stored):
+        return [stored.index(name) for name in names]
+    if len(names) == len(stored) and all(map(is_alike, names, stored)):
+        return list(range(len(names)))
+    differing = sorted(set(names) ^ set(stored))
+    raise LookupError(f"the model and the export do not both have {', '.join(differing[:3])}")
 
 
 def write_warmup(extras: Path) -> None:

@@ -2,10 +2,10 @@
 
 from keras_transformer.layers.attention import MultiHeadAttention
 from keras_transformer.layers.blocks import DecoderLayer, EncoderLayer
-from keras_transformer.layers.embedding import PositionalEmbedding, SinusoidalPositions
+from keras_transformer.layers.embedding import PositionalEmbedding
 from keras_transformer.layers.feed_forward import FeedForward
-from keras_transformer.layers.kernels.packed_rows import segment_mask
-from keras_transformer.layers.masks import causal_mask, padding_mask
+from keras_transformer.layers.masks import causal_mask, padding_mask, segment_mask
+from keras_transformer.layers.positions import SinusoidalPositions
 from keras_transformer.layers.residual import AddAndNorm
 
 __all__ = [

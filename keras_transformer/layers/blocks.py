@@ -1,63 +1,80 @@
 """The two grey boxes of the paper's Figure 1 (section 3.1)."""
 
-from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
+import keras
+
 from keras_transformer.keras_private import keras_mask
-from keras_transformer.layers.attention import MultiHeadAttention
-from keras_transformer.layers.common import Shape, Tensor, serializable
+from keras_transformer.layers.attention import KeyValueCache, MultiHeadAttention
+from keras_transformer.layers.common import Shape, Tensor, given, serializable
 from keras_transformer.layers.feed_forward import FeedForward
-from keras_transformer.layers.kernels.settings import Keywords
 from keras_transformer.layers.masks import decoder_mask
-from keras_transformer.layers.parts import Composite, chosen, find_part
+from keras_transformer.layers.parts import part_class
+from keras_transformer.layers.positions import Positions
 from keras_transformer.layers.residual import AddAndNorm
 
 
-@dataclass(frozen=True, kw_only=True)
-class LayerSettings(Keywords):
-    """The keyword arguments of a layer. The defaults are the paper's."""
+class Block(keras.layers.Layer):
+    """The parts of both kinds of layer. To try another part, subclass and set its class.
 
-    d_model: int  # The width of a token's vector.
-    num_heads: int
-    dff: int  # The width inside the feed-forward network.
-    dropout_rate: float = 0.1
-    norm_first: bool = False  # See `AddAndNorm`.
-    activation: str = "relu"
-    epsilon: float = 1e-5  # Keeps the norm from dividing by zero.
-    head_dim: int | None = None  # In place of d_model / num_heads.
-    norm: str | None = None  # The name of a part in variants/, such as "rms".
-    feed_forward: str | None = None  # Likewise, such as "gated".
+    Args:
+        d_model: The width of a token's vector.
+        dff: The width inside the feed-forward network.
+        norm_first: See `AddAndNorm`.
+        epsilon: Keeps the norm from dividing by zero.
+        head_dim: In place of d_model / num_heads.
+        norm: "rms" for RMSNorm.
+        feed_forward: "gated" for a gated network, in place of `feed_forward_class`.
+    """
 
-
-class Block(Composite):
-    """Makes the parts of both kinds of layer. To try another part, subclass and set its class."""
-
-    attention_class = MultiHeadAttention
-    feed_forward_class = FeedForward
-    add_and_norm_class = AddAndNorm
+    attention_class: Any = MultiHeadAttention
+    cross_attention_class: Any = None  # If it differs from `attention_class`.
+    feed_forward_class: Any = FeedForward
+    add_and_norm_class: Any = AddAndNorm
+    use_bias = True
     has_cross_attention = False
 
-    @LayerSettings.documents  # So that `help` lists them.
-    def __init__(self, **kwargs: Any) -> None:
-        s = LayerSettings.take(kwargs)  # What is left is Keras's, such as the name.
+    def __init__(
+        self,
+        *,
+        d_model: int,
+        num_heads: int,
+        dff: int,
+        dropout_rate: float = 0.1,
+        norm_first: bool = False,
+        activation: Any = "relu",
+        epsilon: float = 1e-5,
+        head_dim: int | None = None,
+        norm: str | None = None,
+        feed_forward: str | None = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
+        self.supports_masking = True
+        dtype, use_bias = self.dtype_policy.name, self.use_bias
 
-        def attention(name: str) -> Any:
-            optional = chosen(head_dim=s.head_dim)
-            return self.make(name, self.attention_class, s.d_model, s.num_heads, **optional)
+        def attention(attention_class: Any, name: str) -> MultiHeadAttention:
+            return attention_class(
+                d_model, num_heads, head_dim=head_dim, use_bias=use_bias, dtype=dtype, name=name
+            )
 
         def add_and_norm(name: str) -> AddAndNorm:
-            settings = s.dropout_rate, s.norm_first, s.epsilon
-            return self.make(name, self.add_and_norm_class, *settings, **chosen(norm=s.norm))
+            return self.add_and_norm_class(
+                dropout_rate, norm_first, epsilon, norm=norm, dtype=dtype, name=name
+            )
 
-        self.self_attention = attention("self_attention")
+        self.self_attention = attention(self.attention_class, "self_attention")
         self.add_self = add_and_norm("add_self")
         if self.has_cross_attention:
-            self.cross_attention = attention("cross_attention")
+            cross_class = self.cross_attention_class or self.attention_class
+            self.cross_attention = attention(cross_class, "cross_attention")
             self.add_cross = add_and_norm("add_cross")
-        ffn_class = find_part("feed_forward", s.feed_forward, default=self.feed_forward_class)
-        self.ffn = self.make("ffn", ffn_class, s.d_model, s.dff, activation=s.activation)
+        ffn_class = self.feed_forward_class
+        if feed_forward is not None:
+            ffn_class = part_class("feed_forward", feed_forward)
+        self.ffn = ffn_class(
+            d_model, dff, activation=activation, use_bias=use_bias, dtype=dtype, name="ffn"
+        )
         self.add_ffn = add_and_norm("add_ffn")
 
     def build(self, x_shape: Shape) -> None:
@@ -68,7 +85,10 @@ class Block(Composite):
 
 @serializable
 class EncoderLayer(Block):
-    """Each source token looks at the whole source, then is worked on alone."""
+    """Each source token looks at the whole source, then is worked on alone.
+
+    Under a causal mask it is also GPT's layer, and only there is it given a `cache`.
+    """
 
     def call(
         self,
@@ -76,14 +96,23 @@ class EncoderLayer(Block):
         attention_mask: Tensor | None = None,
         training: bool = False,
         return_attention: bool = False,
+        positions: Positions | None = None,
+        cache: KeyValueCache | None = None,
     ) -> Tensor:
         mask = keras_mask(x) if attention_mask is None else attention_mask
-        look = partial(self.self_attention, attention_mask=mask, return_attention=True)
 
-        update, weights = look(self.add_self.before(x))  # Multi-Head Attention
-        x = self.add_self(x, update, training=training)  # Add & Norm
-        update = self.ffn(self.add_ffn.before(x))  # Feed Forward
-        x = self.add_ffn(x, update, training=training)  # Add & Norm
+        # Multi-Head Attention, then Add & Norm. In the paper's model, `before(x)` is x.
+        update, weights = self.self_attention(
+            self.add_self.before(x),
+            attention_mask=mask,
+            return_attention=True,
+            **given(positions=positions, cache=cache),
+        )
+        x = self.add_self(x, update, training=training)
+
+        # Feed Forward, then Add & Norm.
+        update = self.ffn(self.add_ffn.before(x))
+        x = self.add_ffn(x, update, training=training)
         return (x, weights) if return_attention else x
 
 
@@ -101,16 +130,32 @@ class DecoderLayer(Block):
         cross_mask: Tensor | None = None,
         training: bool = False,
         return_attention: bool = False,
+        positions: Positions | None = None,
+        cache: KeyValueCache | None = None,
     ) -> Tensor:
         """`context` is the encoder's output. It gives the second attention its keys and values."""
         self_mask = decoder_mask(x) if self_mask is None else self_mask
-        back = partial(self.self_attention, attention_mask=self_mask, return_attention=True)
-        across = partial(self.cross_attention, attention_mask=cross_mask, return_attention=True)
 
-        update, self_weights = back(self.add_self.before(x))  # Masked Multi-Head Attention
-        x = self.add_self(x, update, training=training)  # Add & Norm
-        update, cross_weights = across(self.add_cross.before(x), context)  # Multi-Head Attention
-        x = self.add_cross(x, update, training=training)  # Add & Norm
-        update = self.ffn(self.add_ffn.before(x))  # Feed Forward
-        x = self.add_ffn(x, update, training=training)  # Add & Norm
+        # Masked Multi-Head Attention, then Add & Norm. In the paper's model, `before(x)` is x.
+        update, self_weights = self.self_attention(
+            self.add_self.before(x),
+            attention_mask=self_mask,
+            return_attention=True,
+            **given(positions=positions, cache=cache),
+        )
+        x = self.add_self(x, update, training=training)
+
+        # Multi-Head Attention over the source, then Add & Norm.
+        update, cross_weights = self.cross_attention(
+            self.add_cross.before(x),
+            context,
+            attention_mask=cross_mask,
+            return_attention=True,
+            **given(cache=cache),
+        )
+        x = self.add_cross(x, update, training=training)
+
+        # Feed Forward, then Add & Norm.
+        update = self.ffn(self.add_ffn.before(x))
+        x = self.add_ffn(x, update, training=training)
         return (x, (self_weights, cross_weights)) if return_attention else x

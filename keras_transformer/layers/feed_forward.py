@@ -6,19 +6,28 @@ import keras
 from keras import ops
 
 from keras_transformer.layers.common import Shape, Tensor, serializable
-from keras_transformer.layers.parts import Composite
 
 
 @serializable
-class FeedForward(Composite):
+class FeedForward(keras.layers.Layer):
     """FFN(x) = max(0, x W1 + b1) W2 + b2: widen each position, then narrow it (equation 2)."""
 
-    def __init__(self, d_model: int, dff: int, *, activation: str = "relu", **kwargs: Any) -> None:
+    def __init__(
+        self,
+        d_model: int,
+        dff: int,
+        *,
+        activation: str = "relu",
+        use_bias: bool = True,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
+        self.supports_masking = True  # Tokens do not mix here, so the mask still holds.
         self.d_model = d_model
         self.dff = dff
-        self.widen = self.make("widen", keras.layers.Dense, dff, activation)
-        self.narrow = self.make("narrow", keras.layers.Dense, d_model)
+        dtype = self.dtype_policy.name
+        self.widen = keras.layers.Dense(dff, activation, use_bias, dtype=dtype, name="widen")
+        self.narrow = keras.layers.Dense(d_model, None, use_bias, dtype=dtype, name="narrow")
 
     def build(self, input_shape: Shape) -> None:
         self.widen.build((None, self.d_model))

@@ -2,14 +2,15 @@
 
 from typing import Any
 
+import keras
+
 from keras_transformer.layers.common import Shape, Tensor, serializable
 from keras_transformer.layers.kernels.dropout import Dropout
-from keras_transformer.layers.kernels.norm import LayerNorm
-from keras_transformer.layers.parts import Composite, find_part
+from keras_transformer.layers.parts import part_class
 
 
 @serializable
-class AddAndNorm(Composite):
+class AddAndNorm(keras.layers.Layer):
     """The residual connection around a sublayer: `add(x, sublayer(add.before(x)))`.
 
     The paper's is LayerNorm(x + Sublayer(x)). With `norm_first` it is x + Sublayer(LayerNorm(x)):
@@ -25,9 +26,11 @@ class AddAndNorm(Composite):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
+        self.supports_masking = True
         self.norm_first = norm_first
-        self.dropout = self.make("dropout", Dropout, dropout_rate)
-        self.norm = self.make("norm", find_part("norm", norm, LayerNorm), epsilon=epsilon)
+        norm_class = keras.layers.LayerNormalization if norm is None else part_class("norm", norm)
+        self.dropout = Dropout(dropout_rate, dtype=self.dtype_policy.name, name="dropout")
+        self.norm = norm_class(epsilon=epsilon, dtype=self.dtype_policy.name, name="norm")
 
     def build(self, x_shape: Shape) -> None:
         self.norm.build(x_shape)

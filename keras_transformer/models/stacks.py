@@ -1,74 +1,137 @@
 """The encoder and the decoder: an embedding, then N layers (paper, section 3.1)."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import keras
 
+from keras_transformer.errors import InputError
 from keras_transformer.layers import DecoderLayer, EncoderLayer, PositionalEmbedding
-from keras_transformer.layers.blocks import LayerSettings
-from keras_transformer.layers.common import Shape, Tensor, serializable
+from keras_transformer.layers.attention import KeyValueCache
+from keras_transformer.layers.common import Shape, Tensor, given, serializable, takes
 from keras_transformer.layers.kernels.dropout import Dropout
-from keras_transformer.layers.kernels.norm import LayerNorm
-from keras_transformer.layers.kernels.positions import positioned
-from keras_transformer.layers.parts import Composite, find_layer_class, find_part
-from keras_transformer.models.architecture import StackSettings
+from keras_transformer.layers.parts import part_class
+from keras_transformer.layers.positions import Positions, acts_in_attention, count_positions
+
+LayerClass = type[keras.layers.Layer] | str  # A saved model holds the class's registered name.
 
 
-class Stack(Composite):
-    """What both have in common. With `vocab_size=None` a stack takes vectors in place of ids."""
+class Stack(keras.layers.Layer):
+    """The parts of an encoder or a decoder. `EncoderLayer` and `PositionalEmbedding` explain most.
 
+    Args:
+        vocab_size: None if the input is vectors, in place of ids.
+        layer_class: A subclass of the stack's kind of layer, or a list with one for each layer.
+        layer_arguments: Any further arguments that such a class takes.
+    """
+
+    embedding_class: Any = PositionalEmbedding
     default_layer_class: type[keras.layers.Layer]
 
-    @StackSettings.documents
     def __init__(
         self,
         *,
         vocab_size: int | None,
+        num_layers: int,
+        d_model: int,
+        num_heads: int,
+        dff: int,
+        dropout_rate: float = 0.1,
+        norm_first: bool = False,
+        activation: Any = "relu",
+        epsilon: float = 1e-5,
+        head_dim: int | None = None,
+        norm: str | None = None,
+        feed_forward: str | None = None,
+        positions: Any = "sinusoidal",
+        max_positions: int = 512,
+        pad_id: int | None = 0,
         embedding: keras.layers.Embedding | None = None,
-        layer_class: type[keras.layers.Layer] | str | None = None,
+        layer_class: LayerClass | Sequence[LayerClass] | None = None,
+        layer_arguments: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        s = StackSettings.take(kwargs)
         super().__init__(**kwargs)
-        self.settings, self.d_model = s, s.d_model
-        self.layer_class = find_layer_class(layer_class or self.default_layer_class)
-        places = {"positions": s.positions, "max_positions": s.max_positions, "pad_id": s.pad_id}
-        self.pos_embedding = self.make(
-            "embedding", PositionalEmbedding, vocab_size, s.d_model, embedding=embedding, **places
+        dtype = self.dtype_policy.name
+        self.d_model = d_model
+        self.layer_arguments = layer_arguments or {}
+        self.layer_settings = {
+            "d_model": d_model,
+            "num_heads": num_heads,
+            "dff": dff,
+            "dropout_rate": dropout_rate,
+            "norm_first": norm_first,
+            "activation": activation,
+            "epsilon": epsilon,
+            "head_dim": head_dim,
+            "norm": norm,
+            "feed_forward": feed_forward,
+        }
+
+        self.pos_embedding = self.embedding_class(
+            vocab_size,
+            d_model,
+            positions=positions,
+            max_positions=max_positions,
+            pad_id=pad_id,
+            embedding=embedding,
+            dtype=dtype,
+            name="embedding",
         )
-        self.dropout = self.make("dropout", Dropout, s.dropout_rate)
+        self.dropout = Dropout(dropout_rate, dtype=dtype, name="dropout")
+        classes = _layer_classes(layer_class or self.default_layer_class, num_layers)
         self.blocks = [
-            self.make(f"layer_{n}", self.layer_class, **s.arguments(LayerSettings))
-            for n in range(s.num_layers)
+            each(**self.layer_settings, **self.layer_arguments, dtype=dtype, name=f"layer_{n}")
+            for n, each in enumerate(classes)
         ]
-        if s.norm_first:  # Such layers never normalise their sum, so the stack does it once.
-            norm = find_part("norm", s.norm, default=LayerNorm)
-            self.final_norm = self.make("final_norm", norm, epsilon=s.epsilon)
+        if norm_first:  # Such layers never normalise their sum, so the stack does it once.
+            norm_class = part_class("norm", norm or "layer")
+            self.final_norm = norm_class(epsilon=epsilon, dtype=dtype, name="final_norm")
         else:
-            self.final_norm = self.make("final_norm", keras.layers.Identity)
+            self.final_norm = keras.layers.Identity(dtype=dtype, name="final_norm")
+        if acts_in_attention(self.pos_embedding.encoding):
+            _check_all_take_positions(self.blocks)
 
     def build(self, x_shape: Shape) -> None:
         self.pos_embedding.build(x_shape)
         for layer in (*self.blocks, self.final_norm):
             layer.build((None, None, self.d_model))
 
-    def run(self, x: Tensor, positions: Tensor, layer_inputs: tuple, training: bool) -> tuple:
-        """Embed, then run the layers in turn. Also gives each layer's attention weights."""
-        x = self.dropout(self.pos_embedding(x, positions), training=training)
-        attention = []
-        with positioned(self.pos_embedding.encoding, positions):  # For rotary positions.
-            for layer in self.blocks:
-                x, weights = layer(x, *layer_inputs, training=training, return_attention=True)
-                attention.append(weights)
-        return self.final_norm(x), attention
+    def for_attention(
+        self, x: Tensor, positions: Tensor | None, cache: KeyValueCache | None = None
+    ) -> dict[str, Any]:
+        """The layers' further arguments. When the paper's model is trained, there are none."""
+        encoding = self.pos_embedding.encoding
+        if not acts_in_attention(encoding):
+            return given(cache=cache)
+        query_at = count_positions(x, encoding) if positions is None else positions
+        key_at = query_at if cache is None else cache.key_positions
+        return given(positions=Positions(encoding, query_at, key_at), cache=cache)
 
     def compute_mask(self, ids: Tensor, previous_mask: Tensor | None = None) -> Tensor:
         return self.pos_embedding.compute_mask(ids, previous_mask)
 
+    def compute_output_shape(self, x_shape: Shape) -> Shape:
+        """For `summary`."""
+        return (*x_shape[:2], self.d_model)
+
+    def compute_output_spec(self, *args: Any, **kwargs: Any) -> Any:
+        """On a `keras.Input`, trace `call`: the shape above leaves out the attention weights."""
+        return keras.Operation.compute_output_spec(self, *args, **kwargs)
+
     def get_config(self) -> dict[str, Any]:
-        layer_class = keras.saving.get_registered_name(self.layer_class)
-        own = {"vocab_size": self.pos_embedding.vocab_size, "layer_class": layer_class}
-        return {**super().get_config(), **self.settings.arguments(), **own}
+        names = [keras.saving.get_registered_name(type(block)) for block in self.blocks]
+        return {
+            **super().get_config(),
+            **self.layer_settings,
+            "vocab_size": self.pos_embedding.vocab_size,
+            "positions": self.pos_embedding.positions,
+            "max_positions": self.pos_embedding.max_positions,
+            "pad_id": self.pos_embedding.pad_id,
+            "num_layers": len(self.blocks),
+            "layer_class": names[0] if len(set(names)) == 1 else names,
+            "layer_arguments": dict(self.layer_arguments),
+        }
 
 
 @serializable
@@ -85,7 +148,14 @@ class Encoder(Stack):
         training: bool = False,
         return_attention: bool = False,
     ) -> Tensor:
-        x, attention = self.run(x, positions, (attention_mask,), training)
+        """`positions`, (batch, source_len), are by default 0, 1, 2..."""
+        more = self.for_attention(x, positions)
+        x = self.dropout(self.pos_embedding(x, positions), training=training)
+        attention = []
+        for block in self.blocks:
+            x, weights = block(x, attention_mask, training=training, return_attention=True, **more)
+            attention.append(weights)
+        x = self.final_norm(x)
         return (x, attention) if return_attention else x
 
 
@@ -104,6 +174,40 @@ class Decoder(Stack):
         positions: Tensor | None = None,
         training: bool = False,
         return_attention: bool = False,
+        cache: KeyValueCache | None = None,
     ) -> Tensor:
-        x, attention = self.run(x, positions, (context, self_mask, cross_mask), training)
+        """With a `cache`, `x` has only the newest tokens, and the masks only their rows."""
+        more = self.for_attention(x, positions, cache)
+        x = self.dropout(self.pos_embedding(x, positions), training=training)
+        attention = []
+        for block in self.blocks:
+            x, weights = block(
+                x, context, self_mask, cross_mask, training=training, return_attention=True, **more
+            )
+            attention.append(weights)
+        x = self.final_norm(x)
         return (x, attention) if return_attention else x
+
+
+def _layer_classes(chosen: LayerClass | Sequence[LayerClass], num_layers: int) -> list[Any]:
+    listed: Any = chosen if isinstance(chosen, list | tuple) else [chosen] * num_layers
+    if len(listed) != num_layers:
+        raise InputError(f"layer_class lists {len(listed)} classes. Give one, or {num_layers}.")
+    classes = [keras.saving.get_registered_object(x) if isinstance(x, str) else x for x in listed]
+    if None in classes:
+        raise InputError(
+            f"Keras knows no layer {listed[classes.index(None)]}. Register it with "
+            "keras.saving.register_keras_serializable, and import it before loading."
+        )
+    return classes
+
+
+def _check_all_take_positions(blocks: Sequence[keras.layers.Layer]) -> None:
+    for block in blocks:
+        for layer in (block, getattr(block, "self_attention", block)):
+            if not takes(layer, "positions"):
+                raise InputError(
+                    f"These positions act inside attention, but {type(layer).__name__}.call cannot "
+                    "be given them. Add `positions=None` to its arguments and pass it on, or use "
+                    'positions="sinusoidal" or "learned".'
+                )

@@ -1,6 +1,7 @@
 """What the lessons in notebooks/ need: toy tasks, changed parts, baselines, and real models."""
 
 from keras_transformer.layers.variants import ProbSparseAttention, SharedKeysAttention
+from keras_transformer.layers.variants import UnscaledAttention as DotProductAttention
 from keras_transformer.study.ablations import (
     NoCausalMask,
     NoFeedForward,
@@ -19,7 +20,6 @@ from keras_transformer.study.published import load_bert, load_gpt2, load_tokeniz
 from keras_transformer.study.scores import (
     AdditiveAttention,
     CosineAttention,
-    DotProductAttention,
     OneProjectionAttention,
 )
 from keras_transformer.study.series import etth1

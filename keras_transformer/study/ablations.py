@@ -56,6 +56,11 @@ class NoCausalMask(Transformer):
         return super().masks(source_ids, target_ids)._replace(decoder=everything)
 
 
+def with_parts(layer_class: type, **parts: Any) -> Any:
+    """A subclass that names these parts. It keeps the class's name, under which Keras stores it."""
+    return type(layer_class.__name__, (layer_class,), parts)
+
+
 def toy_transformer(
     task: Task,
     *,
@@ -73,8 +78,8 @@ def toy_transformer(
     }
 
     class Variant(model):  # type: ignore[valid-type, misc]
-        encoder_layer_class = type("EncoderLayer", (EncoderLayer,), parts)
-        decoder_layer_class = type("DecoderLayer", (DecoderLayer,), parts)
+        encoder_layer_class = with_parts(EncoderLayer, **parts)
+        decoder_layer_class = with_parts(DecoderLayer, **parts)
 
     sizes = {"input_vocab_size": len(task.tokens), "target_vocab_size": len(task.tokens)}
     made = Variant(**{**TOY, **sizes, "tie_embeddings": True, **changes})

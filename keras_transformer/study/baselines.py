@@ -6,18 +6,34 @@ import keras
 import tensorflow as tf
 from keras import ops
 
+from keras_transformer.decoding.cache import Cache, CacheStep, empty_cache
 from keras_transformer.layers import MultiHeadAttention, PositionalEmbedding, padding_mask
 from keras_transformer.layers.common import Tensor
-from keras_transformer.models.sequence_model import SequenceModel
+from keras_transformer.models.sequence_model import IDS, SequenceModel
 from keras_transformer.study.scores import AdditiveAttention
 
 
 class Baseline(SequenceModel):
     """Built when it is made, like `toy_transformer`, so that its weights follow from the seed."""
 
+    ids_spec = (IDS, IDS)
+
     def build(self, input_shape: Any = None) -> None:
         ids = ops.ones((1, 1), "int32")
         self.call((ids, ids))
+
+    def compute_mask(self, inputs: tuple[Tensor, Tensor], previous_mask: Any = None) -> Tensor:
+        return ops.not_equal(inputs[1], self.pad_id)
+
+    def encode(self, source_ids: Tensor, beam: Tensor = 1, room: Tensor = 0) -> Cache:
+        """There are no keys and values to keep, so each `step` runs the whole model."""
+        return empty_cache(ops.cast(source_ids, "int32"), ops.shape(source_ids)[0], beam, room, 0)
+
+    def step(
+        self, ids: Tensor, parents: Tensor, index: Tensor, cache: Cache, grow: bool = True
+    ) -> tuple[Tensor, Cache]:
+        step = CacheStep(cache, (), ids, parents, index, grow)
+        return step.finish(self(step.inputs)[:, step.last])
 
 
 class Recurrent(Baseline):

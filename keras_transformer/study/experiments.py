@@ -1,9 +1,9 @@
 """Training toy models again and again, so that a difference can be told from luck."""
 
-import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import keras
@@ -13,12 +13,11 @@ import tensorflow as tf
 from keras_transformer.corpus import Pair
 from keras_transformer.study.ablations import toy_transformer
 from keras_transformer.study.tasks import END, PAD, START, Task
-from keras_transformer.text.batches import untuned
-from keras_transformer.training import MaskedLoss, Muon, TrapezoidSchedule
+from keras_transformer.study.trainer import BATCH_SIZE, Trainer
+from keras_transformer.training import MaskedLoss, Muon
 
 # The arguments of `toy_transformer`, or a function that builds another kind of model.
 Variant = Mapping[str, Any] | Callable[[], keras.Model]
-BATCH_SIZE = 32
 _CURVE_POINTS = 20
 _TUNING_SEED = 1000  # Rates are chosen with a seed that no reported trial has.
 
@@ -43,42 +42,22 @@ class Experiment:
         self.build = variant if callable(variant) else partial(toy_transformer, task, **variant)
         self.task, self.steps = task, steps
         self._arrays = task.arrays(task.train)
-        self._rate = tf.Variable(0.0)
-        schedule = TrapezoidSchedule(self._rate, steps, warmup_steps=max(steps // 10, 1))
-        self._compiled = self.build()
-        worth_compiling = steps > 10
-        self._compiled.compile(
-            optimizer=optimizer(schedule),
-            loss=MaskedLoss(label_smoothing=0.0),
-            jit_compile=worth_compiling,
-            run_eagerly=not worth_compiling,
-        )
-        self._compiled.optimizer.build(self._compiled.trainable_weights)
+        self._trainer = Trainer(self.build, MaskedLoss(label_smoothing=0.0), steps, None, optimizer)
 
     def run(self, seed: int = 0, learning_rate: float = 0.01) -> Trial:
         """Train from new weights. The seed decides them, and the batches."""
-        keras.utils.set_random_seed(seed)
-        model = self.build()
-        self._compiled.set_weights(model.get_weights())
-        self._rate.assign(learning_rate)
-        for variable in self._compiled.optimizer.variables:
-            variable.assign(tf.zeros_like(variable))
-
         rows = np.random.default_rng(seed).choice(len(self.task.train), (self.steps, BATCH_SIZE))
-        batches = tf.nest.map_structure(lambda array: array[rows], self._arrays)
-        log = _StepLog()
-        dataset = tf.data.Dataset.from_tensor_slices(batches).with_options(untuned())
-        self._compiled.fit(dataset, callbacks=[log], shuffle=False, verbose=0)
+        batches = (tf.nest.map_structure(itemgetter(some), self._arrays) for some in rows)
+        model, losses, seconds = self._trainer.train(batches, seed, learning_rate)
 
-        model.set_weights(self._compiled.get_weights())
         parts = np.array_split(np.arange(self.steps), min(_CURVE_POINTS, self.steps))
         inputs, labels = self.task.arrays(self.task.valid)
         return Trial(
             model,
-            curve={int(part[-1]) + 1: float(np.take(log.losses, part).mean()) for part in parts},
+            curve={int(part[-1]) + 1: float(np.take(losses, part).mean()) for part in parts},
             valid_loss=float(MaskedLoss(label_smoothing=0.0)(labels, model(inputs))),
             exact={name: exact(model, self.task, pairs) for name, pairs in self.task.tests.items()},
-            seconds_per_step=float(np.median(log.seconds)),
+            seconds_per_step=float(np.median(seconds)),
         )
 
     def repeat(self, label: str, seeds: int, learning_rate: float = 0.01) -> list[Trial]:
@@ -98,21 +77,6 @@ class Experiment:
             return rates[0]
         losses = [self.run(_TUNING_SEED, rate).valid_loss for rate in rates]
         return rates[int(np.argmin(np.nan_to_num(losses, nan=np.inf)))]
-
-
-class _StepLog(keras.callbacks.Callback):
-    def __init__(self) -> None:
-        super().__init__()
-        self.losses: list[float] = []
-        self.seconds: list[float] = []
-
-    def on_train_batch_begin(self, batch: int, logs: object = None) -> None:
-        self.model.reset_metrics()  # So that the loss is this step's own.
-        self._began = time.perf_counter()
-
-    def on_train_batch_end(self, batch: int, logs: dict[str, float]) -> None:
-        self.losses.append(float(logs["loss"]))
-        self.seconds.append(time.perf_counter() - self._began)
 
 
 def compare(

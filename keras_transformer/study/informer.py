@@ -5,12 +5,12 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_transformer.layers import EncoderLayer, MultiHeadAttention
+from keras_transformer.layers import DecoderLayer, EncoderLayer, MultiHeadAttention
 from keras_transformer.layers.common import Shape, Tensor
-from keras_transformer.layers.parts import swapped
 from keras_transformer.layers.variants import Distilling, ProbSparseAttention
 from keras_transformer.layers.variants.distilling import with_neighbours
 from keras_transformer.models import Decoder, Encoder
+from keras_transformer.study.ablations import with_parts
 
 SIZES = {"d_model": 32, "num_heads": 4, "dff": 64, "dropout_rate": 0.05, "activation": "gelu"}
 
@@ -20,14 +20,20 @@ class DistilledLayer(EncoderLayer):
 
     def __init__(self, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.distil = self.make("distil", Distilling, self.ffn.d_model)
+        self.distil = Distilling(self.ffn.d_model, dtype=self.dtype_policy.name, name="distil")
 
     def build(self, x_shape: Shape) -> None:
         super().build(x_shape)
         self.distil.build(x_shape)
 
-    def call(self, x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        return super().call(self.distil(x), *args, **kwargs)
+    def call(
+        self,
+        x: Tensor,
+        attention_mask: Tensor | None = None,
+        training: bool = False,
+        return_attention: bool = False,
+    ) -> Tensor:
+        return super().call(self.distil(x), attention_mask, training, return_attention)
 
 
 class Informer(keras.Model):
@@ -55,19 +61,17 @@ class Informer(keras.Model):
         super().__init__()
         self.num_series, self.centred, self.start = num_series, centred, start
         settings: dict[str, Any] = SIZES | changes | {"vocab_size": None}
-
-        def attention(*args: Any, name: str, **kwargs: Any) -> MultiHeadAttention:
-            is_sparse = sparse and name == "self_attention"
-            kind = ProbSparseAttention if is_sparse else MultiHeadAttention
-            return kind(*args, name=name, **kwargs)
-
-        def layer(name: str, **kwargs: Any) -> EncoderLayer:
-            kind = DistilledLayer if distil and name != "layer_0" else EncoderLayer
-            return kind(name=name, **kwargs)
-
-        with swapped({MultiHeadAttention: attention, EncoderLayer: layer}):
-            self.encoder = Encoder(num_layers=num_layers, **settings)
-            self.decoder = Decoder(num_layers=1, **settings)
+        parts = {
+            "attention_class": ProbSparseAttention if sparse else MultiHeadAttention,
+            "cross_attention_class": MultiHeadAttention,
+        }
+        first = with_parts(EncoderLayer, **parts)
+        later = with_parts(DistilledLayer, **parts) if distil else first
+        classes = [first, *[later] * (num_layers - 1)]
+        self.encoder = Encoder(num_layers=num_layers, layer_class=classes, **settings)
+        self.decoder = Decoder(
+            num_layers=1, layer_class=with_parts(DecoderLayer, **parts), **settings
+        )
         self.embedding = keras.layers.Dense(settings["d_model"], name="embedding")
         self.final_layer = keras.layers.Dense(num_series, name="logits")
         self.build()

@@ -6,8 +6,8 @@ import keras
 from keras import ops
 
 from keras_transformer.layers.common import Tensor
-from keras_transformer.layers.variants import ConformerLayer
 from keras_transformer.models import Encoder
+from keras_transformer.models.conformer import ConformerLayer
 from keras_transformer.study.sounds import BANDS
 
 SIZES = {"num_layers": 2, "d_model": 48, "num_heads": 4, "dff": 96, "dropout_rate": 0.1}

@@ -6,9 +6,10 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_transformer.layers.common import Tensor
+from keras_transformer.layers.common import Tensor, serializable
 
 
+@serializable
 class IndexPositions(keras.layers.Layer):
     """The position times `scale`: 1 for the raw index, 1 / longest for 0 to 1, and 0 for none."""
 

@@ -4,16 +4,8 @@ import tensorflow as tf
 from keras import ops
 
 from keras_transformer.layers import MultiHeadAttention
-from keras_transformer.layers.attention import swap_axes
+from keras_transformer.layers.attention import linear, swap_axes
 from keras_transformer.layers.common import Shape, Tensor
-from keras_transformer.layers.kernels.products import linear
-
-
-class DotProductAttention(MultiHeadAttention):
-    """q . k, without the paper's division by sqrt(d_k)."""
-
-    def score(self, queries: Tensor, keys: Tensor) -> Tensor:
-        return tf.matmul(queries, keys, transpose_b=True)
 
 
 class CosineAttention(MultiHeadAttention):

@@ -1,7 +1,8 @@
-"""Training a model of sounds or of series several times, with one compiled step."""
+"""Training a small model several times, with one compiled step."""
 
-from collections.abc import Callable
-from typing import Any
+import time
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 import keras
 import numpy as np
@@ -12,6 +13,12 @@ from keras_transformer.keras_private import seed_states
 from keras_transformer.training import Muon, TrapezoidSchedule
 
 BATCH_SIZE = 32
+
+
+class Training(NamedTuple):
+    model: keras.Model
+    losses: list[float]  # Of each step.
+    seconds: list[float]
 
 
 class Trainer:
@@ -26,6 +33,7 @@ class Trainer:
         loss: Any,
         steps: int,
         augment: Callable | None = None,
+        optimizer: Callable = Muon,
     ) -> None:
         if steps < 1:
             raise InputError(f"Training needs 1 step or more, not {steps}.")
@@ -33,27 +41,41 @@ class Trainer:
         self._rate = tf.Variable(0.0)
         schedule = TrapezoidSchedule(self._rate, steps, warmup_steps=max(steps // 10, 1))
         self._compiled, is_long = build(), steps > 10
-        self._compiled.compile(Muon(schedule), loss, jit_compile=is_long, run_eagerly=not is_long)
+        self._compiled.compile(
+            optimizer(schedule), loss, jit_compile=is_long, run_eagerly=not is_long
+        )
         self._compiled.optimizer.build(self._compiled.trainable_weights)
 
     def run(
         self, inputs: Any, labels: np.ndarray, seed: int = 0, learning_rate: float = 0.01
     ) -> keras.Model:
         """A model trained from new weights. The seed decides them, the batches and the dropout."""
+        random = np.random.default_rng(seed)
+        order = np.resize(random.permutation(len(labels)), self.steps * BATCH_SIZE)
+        rows = random.permutation(order).reshape(self.steps, BATCH_SIZE)
+
+        def batch_of(rows: np.ndarray) -> tuple:
+            batch = tf.nest.map_structure(lambda array: array[rows], inputs)
+            return self.augment(batch, random) if self.augment else batch, labels[rows]
+
+        return self.train(map(batch_of, rows), seed, learning_rate).model
+
+    def train(self, batches: Iterable[tuple], seed: int, learning_rate: float) -> Training:
+        """Take a step on each (inputs, labels), from the new weights that the seed decides."""
         keras.utils.set_random_seed(seed)
-        model, random = self.build(), np.random.default_rng(seed)
-        _copy(model, self._compiled)
+        done = Training(self.build(), [], [])
+        _copy(done.model, self._compiled)
         self._rate.assign(learning_rate)
         for variable in self._compiled.optimizer.variables:
             variable.assign(tf.zeros_like(variable))
-
-        order = np.resize(random.permutation(len(labels)), self.steps * BATCH_SIZE)
-        for rows in random.permutation(order).reshape(self.steps, BATCH_SIZE):
-            batch = tf.nest.map_structure(lambda array: array[rows], inputs)  # noqa: B023
-            batch = self.augment(batch, random) if self.augment else batch
-            self._compiled.train_on_batch(batch, labels[rows])
-        _copy(self._compiled, model)
-        return model
+        for inputs, labels in batches:
+            self._compiled.reset_metrics()  # So that the loss is this step's own.
+            began = time.perf_counter()
+            logs = self._compiled.train_on_batch(inputs, labels, return_dict=True)
+            done.losses.append(float(logs["loss"]))
+            done.seconds.append(time.perf_counter() - began)
+        _copy(self._compiled, done.model)
+        return done
 
 
 def _copy(source: keras.Model, target: keras.Model) -> None:

@@ -7,12 +7,12 @@ import tensorflow as tf
 from keras import ops
 
 from keras_transformer.layers.common import Tensor, serializable
-from keras_transformer.models.padding import SkipsPadding
+from keras_transformer.models.train_step import SkipsPadding, is_real
 
 
-def _real(labels: Tensor, pad_id: int, sample_weight: Tensor | None) -> Tensor:
+def _real(labels: Tensor, pad_id: int | None, sample_weight: Tensor | None) -> Tensor:
     """A weight for each token: 0 for padding, else 1 or the user's own, by row or by token."""
-    real = ops.cast(ops.not_equal(labels, pad_id), "float32")
+    real = ops.cast(is_real(labels, pad_id), "float32")
     if sample_weight is None:
         return real
     return real * ops.reshape(ops.cast(sample_weight, "float32"), (ops.shape(real)[0], -1))

@@ -9,7 +9,7 @@ from keras import ops
 
 from keras_transformer.keras_private import JointOptimizer
 from keras_transformer.layers.common import Tensor, serializable
-from keras_transformer.layers.kernels.products import matrix_shape
+from keras_transformer.layers.weights import matrix_shape
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

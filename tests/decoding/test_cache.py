@@ -14,6 +14,7 @@ import keras_transformer as kt
 from helpers import SIZES, padded, small_model
 from keras_transformer import study
 from keras_transformer.decoding.search import beam_search, length_penalty
+from keras_transformer.layers.variants import RelativeBias
 
 START, END, LIMIT = 2, 3, 6
 DEPTHS = {
@@ -29,7 +30,7 @@ def with_parts(**parts):
     return type("Changed", (kt.Transformer,), layers)
 
 
-# These know nothing of caches or positions.
+# These can use the cache: they know nothing of it, or only pass it on.
 
 
 class Score(kt.MultiHeadAttention):
@@ -38,14 +39,14 @@ class Score(kt.MultiHeadAttention):
 
 
 class AttentionCall(kt.MultiHeadAttention):
-    def call(self, x, context=None, attention_mask=None, return_attention=False):
+    def call(self, x, context=None, attention_mask=None, return_attention=False, cache=None):
         context = None if context is None else tf.sin(context)
-        return super().call(2 * x, context, attention_mask, return_attention)
+        return super().call(2 * x, context, attention_mask, return_attention, cache=cache)
 
 
 class PassingOn(kt.MultiHeadAttention):
-    def call(self, *args, **kwargs):
-        output, weights = super().call(*args, **kwargs)
+    def call(self, x, context=None, attention_mask=None, **kwargs):
+        output, weights = super().call(x, context, attention_mask, **kwargs)
         return -output, weights
 
 
@@ -60,10 +61,11 @@ class Layers(kt.Transformer):
             return super().call(tf.sin(x), attention_mask, training, return_attention)
 
     class decoder_layer_class(kt.DecoderLayer):
-        def call(self, x, context, self_mask, cross_mask, training=False, return_attention=False):
+        def call(self, x, context, self_mask, cross_mask, cache=None, **flags):
             """The two attentions side by side, in place of one after the other."""
-            own, weights = self.self_attention(x, x, self_mask, return_attention=True)
-            other, more = self.cross_attention(x, context, cross_mask, return_attention=True)
+            options = {"return_attention": True, "cache": cache}
+            own, weights = self.self_attention(x, x, self_mask, **options)
+            other, more = self.cross_attention(x, context, cross_mask, **options)
             return self.add_ffn(x, self.ffn(self.add_self(own, other))), (weights, more)
 
 
@@ -80,13 +82,6 @@ class Masks(kt.Transformer):
             & ((target_ids % 2 == 0)[:, None] | (distance == 0)),
             cross=masks.cross & (source <= target[:, None]),
         )
-
-
-class ModelCall(kt.Transformer):
-    def call(self, inputs, training=False, return_attention=False):
-        source_ids, target_ids = inputs
-        swapped = tf.where(source_ids == 5, 6, source_ids), tf.where(target_ids == 7, 8, target_ids)
-        return 2 * super().call(swapped, training)
 
 
 class Logits(kt.Transformer):
@@ -123,6 +118,26 @@ class ShiftingFeedForward(kt.FeedForward):
         return super().call(x + tf.pad(x, [[0, 0], [1, 0], [0, 0]])[:, :-1])
 
 
+# These could, but are not written for it.
+
+
+class NoCacheArgument(kt.MultiHeadAttention):
+    def call(self, x, context=None, attention_mask=None, return_attention=False):
+        return super().call(2 * x, context, attention_mask, return_attention)
+
+
+class DroppedCache(kt.MultiHeadAttention):
+    def call(self, x, context=None, attention_mask=None, return_attention=False, cache=None):
+        return super().call(2 * x, context, attention_mask, return_attention)
+
+
+class ModelCall(kt.Transformer):
+    def call(self, inputs, training=False, return_attention=False):
+        source_ids, target_ids = inputs
+        swapped = tf.where(source_ids == 5, 6, source_ids), tf.where(target_ids == 7, 8, target_ids)
+        return 2 * super().call(swapped, training)
+
+
 CACHED = {
     "score": {"cls": with_parts(attention_class=Score)},
     "attention's call": {"cls": with_parts(attention_class=AttentionCall)},
@@ -132,9 +147,10 @@ CACHED = {
     "add and norm": {"cls": with_parts(add_and_norm_class=study.NoNorm)},
     "layers' call": {"cls": Layers},
     "masks": {"cls": Masks},
-    "model's call": {"cls": ModelCall},
     "logits": {"cls": Logits},
     "own positions": {"positions": Distance()},
+    "relative bias": {"positions": RelativeBias(4, 8, 16)},
+    "shared keys": {"cls": with_parts(attention_class=study.SharedKeysAttention)},
     "later parts": {
         "positions": "rotary",
         "norm": "rms",
@@ -144,6 +160,9 @@ CACHED = {
     },
 }
 UNCACHED = {
+    "model's call": {"cls": ModelCall},
+    "no cache argument": {"cls": with_parts(attention_class=NoCacheArgument)},
+    "dropped cache": {"cls": with_parts(attention_class=DroppedCache)},
     "counting score": {"cls": with_parts(attention_class=CountingScore)},
     "shifting feed-forward": {"cls": with_parts(feed_forward_class=ShiftingFeedForward)},
 }
@@ -217,8 +236,8 @@ def one_layer_twice():
 
 def relying_on_keras_masks():
     class Layer(kt.DecoderLayer):
-        def call(self, x, context, self_mask, cross_mask, training=False, return_attention=False):
-            return super().call(x, context, self_mask, None, training, return_attention)
+        def call(self, x, context, self_mask, cross_mask, **kwargs):
+            return super().call(x, context, self_mask, None, **kwargs)
 
     model_class = type("Changed", (kt.Transformer,), {"decoder_layer_class": Layer})
     return small_model(cls=model_class, num_layers=1)
@@ -231,6 +250,98 @@ def test_the_trial_finds_what_is_easy_to_miss_and_changes_no_weight(make):
     with pytest.warns(UserWarning, match="is decoded without the cache"):
         assert model.encode(padded([[4, END]])).target == ()
     np.testing.assert_equal(model.get_weights(), before)
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("no cache argument", r"NoCacheArgument.call takes no `cache`.* add `cache=None`"),
+        ("dropped cache", "pass `cache` and the masks on"),
+        ("model's call", "overrides `call`.* make the change in a layer"),
+        ("counting score", "take a token's place from `positions`"),
+    ],
+)
+def test_a_model_that_cannot_use_the_cache_is_told_once_what_to_add(name, advice):
+    model = small_model(**UNCACHED[name], num_layers=1)
+    with pytest.warns(UserWarning, match=advice) as caught:
+        for _ in range(3):
+            model.encode(padded([[4, END]]))
+    assert sum("without the cache" in str(each.message) for each in caught) == 1
+
+
+def test_a_part_that_cannot_be_given_the_positions_is_told_what_to_add():
+    with pytest.raises(kt.InputError, match=r"NoCacheArgument.call .* Add `positions=None`"):
+        small_model(**UNCACHED["no cache argument"], positions="rotary")
+
+
+class TracedAttention(kt.MultiHeadAttention):
+    @tf.function
+    def call(self, x, context=None, attention_mask=None, return_attention=False):
+        return super().call(x, context, attention_mask, return_attention)
+
+
+class TracedWithCache(kt.MultiHeadAttention):
+    @tf.function
+    def call(self, x, context=None, attention_mask=None, return_attention=False, cache=None):
+        return super().call(x, context, attention_mask, return_attention, cache=cache)
+
+
+class TracedFeedForward(kt.FeedForward):
+    @tf.function
+    def call(self, x):
+        return super().call(x)
+
+
+class TracedModel(kt.Transformer):
+    @tf.function
+    def call(self, inputs, training=False, return_attention=False):
+        return super().call(inputs, training, return_attention)
+
+
+@pytest.mark.parametrize(
+    "cls",
+    [
+        with_parts(attention_class=TracedAttention),
+        with_parts(attention_class=TracedWithCache),
+        with_parts(feed_forward_class=TracedFeedForward),
+        TracedModel,
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*without the cache")
+def test_decoding_leaves_nothing_behind_in_a_users_tf_function(cls):
+    traced, plain = (small_model(cls=each, num_layers=1) for each in (cls, None))
+    for weight in (*traced.weights, *plain.weights):
+        if weight.name == "bias":
+            weight.assign(tf.zeros_like(weight))  # So that the trial moves it.
+    source, target = padded([[4, 5, END]]), padded([[START, 7, 8]])
+    cache = traced.encode(source)
+    for index in range(3):
+        logits, cache = traced.step(target[:, index, None], [[0]], index, cache)
+        np.testing.assert_allclose(logits[0, 0], plain((source, target))[0, index], atol=1e-4)
+    for length in (1, 3, 256):  # The shapes that the steps and the trial had.
+        inputs = (np.random.default_rng(0).integers(1, 20, (1, length), "int32"),) * 2
+        np.testing.assert_allclose(traced(inputs), plain(inputs), atol=1e-4)
+
+
+@pytest.mark.parametrize("positions", ["sinusoidal", "rotary"])
+@pytest.mark.parametrize("kind", ["transformer", "language model"])
+def test_no_tensor_of_a_step_is_larger_than_a_layers_keys(kind, positions):
+    length = 2048  # A square mask would have 128 times as many elements as those keys.
+    if kind == "transformer":
+        model = small_model(positions=positions)
+        cache = model.encode(padded([[4, END]]))
+    else:
+        model = kt.LanguageModel(**SIZES, vocab_size=20, positions=positions)
+        cache = model.start()
+    _, cache = model.step(tf.fill([1, 1, length - 1], 7), [[0]], 0, cache)
+    step = tf.function(lambda cache: model.step([[7]], [[0]], length - 1, cache), autograph=False)
+    operations = step.get_concrete_function(cache).graph.get_operations()
+    tensors = [tensor for each in operations for tensor in each.outputs]
+    sizes = [tensor.shape.num_elements() for tensor in tensors]
+    assert None not in sizes
+    assert max(sizes) == length * SIZES["d_model"]
+    waves = [each.outputs[0].shape.num_elements() for each in operations if each.type == "Sin"]
+    assert max(waves) <= SIZES["d_model"]  # No earlier key is rotated again.
 
 
 @pytest.mark.filterwarnings("error:.*without the cache")
@@ -248,8 +359,8 @@ def test_a_changed_layer_keeps_its_rotary_positions_and_its_padding_mask():
         add_and_norm_class = Shrunk
 
         class attention_class(kt.MultiHeadAttention):
-            def call(self, x, **options):
-                return super().call(x, tf.sin(x), **options)
+            def call(self, x, attention_mask=None, **options):
+                return super().call(x, tf.sin(x), attention_mask, **options)
 
     encoder = kt.Encoder(**SIZES, vocab_size=20, positions="rotary", layer_class=Layer)
     forwards, backwards = encoder(padded([[4, 5, 6], [6, 5, 4]])).numpy()

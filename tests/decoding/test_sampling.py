@@ -54,7 +54,7 @@ def test_a_token_is_impossible_if_any_rule_forbids_it():
 
 @functools.cache
 def language_model(positions="rotary"):
-    model = kt.LanguageModel(**SIZES, vocab_size=20, positions=positions, max_positions=9)
+    model = kt.LanguageModel(**SIZES, vocab_size=20, positions=positions, max_positions=9, pad_id=0)
     model.build()
     return randomised(model)
 
@@ -79,7 +79,7 @@ def test_a_seed_decides_the_draw_and_rules_hold():
 
 def test_a_language_model_learns_and_is_saved(tmp_path):
     keras.utils.set_random_seed(0)
-    model = kt.LanguageModel(**SIZES | {"num_layers": 1}, vocab_size=9, dropout_rate=0.0)
+    model = kt.LanguageModel(**SIZES | {"num_layers": 1}, vocab_size=9, dropout_rate=0.0, pad_id=0)
     model.compile(keras.optimizers.SGD(0.3), kt.training.MaskedLoss(), accumulate=2)
     ids = np.array([[1, 5, 3, 7, 2], [1, 5, 3, 0, 0]])
     model.fit(ids[:, :-1], ids[:, 1:], epochs=40, verbose=0)

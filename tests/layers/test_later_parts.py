@@ -7,11 +7,11 @@ import pytest
 import keras_transformer as kt
 from helpers import SIZES, randomised
 from keras_transformer.layers.variants import (
-    ConformerLayer,
     Distilling,
     ProbSparseAttention,
     SharedKeysAttention,
 )
+from keras_transformer.models.conformer import ConformerLayer
 
 X = np.random.default_rng(0).normal(size=(2, 12, 16)).astype("float32")
 REAL = np.arange(12) < np.array([[12], [7]])
@@ -88,5 +88,8 @@ def test_an_encoder_of_conformer_blocks_is_saved_whole(tmp_path):
 
 
 def test_a_part_that_mixes_tokens_outside_attention_is_decoded_without_the_cache():
+    model, ids = language_model(ConformerLayer), [3, 4]
+    for _ in range(3):
+        ids.append(int(np.argmax(model(np.array([ids]))[0, -1])))
     with pytest.warns(UserWarning, match="without the cache"):
-        kt.generate(language_model(ConformerLayer), [3, 4], 1)
+        assert kt.generate(model, ids[:2], 3) == ids[2:]

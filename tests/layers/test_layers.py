@@ -1,3 +1,5 @@
+import re
+
 import keras
 import numpy as np
 import pytest
@@ -8,9 +10,9 @@ from hypothesis import strategies as st
 import keras_transformer as kt
 from helpers import SIZES, randomised, small_model
 from keras_transformer.layers import AddAndNorm, SinusoidalPositions
+from keras_transformer.layers.kernels import one_row
 from keras_transformer.layers.kernels.dropout import Dropout
-from keras_transformer.layers.kernels.norm import LayerNorm
-from keras_transformer.layers.kernels.packed_rows import segment_positions
+from keras_transformer.layers.positions import segment_positions
 
 BLOCK = {"d_model": 16, "num_heads": 4, "dff": 24}
 
@@ -89,20 +91,37 @@ def test_positions_start_again_in_each_segment():
     assert found.numpy().tolist() == [[0, 1, 2, 0, 1, 0, 0]]
 
 
-def test_layer_norm_has_the_values_and_gradients_of_keras_layer_norm():
-    x = tf.constant(VECTORS * 3 + 1, tf.float32)
+@pytest.mark.parametrize("shape", [(4, 4), (2, 4, 4), (1, 4, 4), (2, 4, 4, 4), (1, 4), (2, 1, 4)])
+@pytest.mark.parametrize("dtype", [bool, "int32"])
+def test_a_mask_means_what_it_does_in_keras(shape, dtype):
+    """There are as many heads as tokens, so an axis that is mistaken for another still fits."""
+    random = np.random.default_rng(0)
+    x, mask = random.normal(size=(2, 4, 16)).astype("float32"), random.random(shape) < 0.5
+    mask[..., 0] = True
+    layer = kt.MultiHeadAttention(16, 4)
+    _, weights = layer(x, attention_mask=mask.astype(dtype), return_attention=True)
+    _, expected = layer.heads(x, x, attention_mask=mask, return_attention_scores=True)
+    np.testing.assert_allclose(weights, expected, atol=1e-6)
 
-    def results(layer):
-        layer.build(x.shape)
-        with tf.GradientTape() as tape:
-            tape.watch(x)
-            y = randomised(layer)(x, training=True)
-            loss = tf.sin(y)
-        return [y, *tape.gradient(loss, [x, *layer.weights])]
 
-    plain = results(keras.layers.LayerNormalization(epsilon=0.1))
-    for found, expected in zip(results(LayerNorm(epsilon=0.1)), plain, strict=True):
-        np.testing.assert_allclose(found, expected, atol=1e-5)
+def test_a_square_causal_mask_gives_the_future_no_weight():
+    x = np.random.default_rng(0).normal(size=(2, 4, 16))
+    _, weights = kt.EncoderLayer(**BLOCK)(x, np.tri(4, dtype=bool), return_attention=True)
+    np.testing.assert_array_equal(weights > 0, np.broadcast_to(np.tri(4), (2, 4, 4, 4)))
+
+
+@pytest.mark.parametrize("shape", [(3,), (2, 3), (3, 3, 3), (2, 3, 4), (2, 2, 3, 3), (1,) * 5])
+def test_a_mask_of_another_shape_is_refused_by_name(shape):
+    with pytest.raises(kt.InputError, match=re.escape(f"mask cannot have the shape {shape}")):
+        kt.MultiHeadAttention(16, 4)(VECTORS, attention_mask=np.ones(shape, bool))
+
+
+@pytest.mark.parametrize("transpose_b", [False, True])
+def test_a_product_that_is_cut_in_parts_is_the_whole_one(transpose_b, monkeypatch):
+    monkeypatch.setattr(one_row, "_LEAST", 10)
+    row, matrix = tf.random.stateless_normal((1, 16), (0, 1)), tf.eye(16) + tf.range(16.0)
+    expected = tf.matmul(row, matrix, transpose_b=transpose_b)
+    np.testing.assert_allclose(one_row.matmul(row, matrix, transpose_b), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("compiled", [False, True])

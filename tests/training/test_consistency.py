@@ -6,7 +6,7 @@ import pytest
 import tensorflow as tf
 
 from helpers import padded, small_model
-from keras_transformer.models.consistency import disagreement, twice
+from keras_transformer.models.train_step import disagreement, twice
 from keras_transformer.training import MaskedLoss
 
 INPUTS, LABELS = (

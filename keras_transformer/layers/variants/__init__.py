@@ -1,14 +1,11 @@
 """Parts from after the paper, one in each file.
 
-A setting chooses some by name, as norm="rms". `swapped` puts any in the place of the paper's.
+An argument chooses some by name, as norm="rms". A subclass of a layer names any as its part.
 """
 
-from keras_transformer.layers.parts import swapped
-from keras_transformer.layers.variants.conformer import ConformerLayer
+from keras_transformer.layers.variants.convolution import ConvolutionModule
 from keras_transformer.layers.variants.distilling import Distilling
 from keras_transformer.layers.variants.gated import GatedFeedForward
-from keras_transformer.layers.variants.no_bias import NO_BIAS
-from keras_transformer.layers.variants.normed_embedding import NormedEmbedding
 from keras_transformer.layers.variants.patches import Patches
 from keras_transformer.layers.variants.prob_sparse import ProbSparseAttention
 from keras_transformer.layers.variants.relative_bias import RelativeBias
@@ -18,11 +15,9 @@ from keras_transformer.layers.variants.shared_keys import SharedKeysAttention
 from keras_transformer.layers.variants.unscaled_attention import UnscaledAttention
 
 __all__ = [
-    "NO_BIAS",
-    "ConformerLayer",
+    "ConvolutionModule",
     "Distilling",
     "GatedFeedForward",
-    "NormedEmbedding",
     "Patches",
     "ProbSparseAttention",
     "RMSNorm",
@@ -30,5 +25,4 @@ __all__ = [
     "RotaryPositions",
     "SharedKeysAttention",
     "UnscaledAttention",
-    "swapped",
 ]

@@ -10,7 +10,6 @@ import keras
 from keras import ops
 
 from keras_transformer.layers.common import Shape, Tensor, serializable
-from keras_transformer.layers.parts import Composite
 
 
 def with_neighbours(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -19,16 +18,15 @@ def with_neighbours(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 
 @serializable
-class Distilling(Composite):
+class Distilling(keras.layers.Layer):
     """(batch, length, d_model) -> (batch, length / 2, d_model). Both steps are 3 places wide."""
-
-    suits_cache = False
 
     def __init__(self, d_model: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self.supports_masking = False
         self.d_model = d_model
-        self.filter = self.make("filter", keras.layers.Dense, d_model, "elu")
+        self.filter = keras.layers.Dense(
+            d_model, "elu", dtype=self.dtype_policy.name, name="filter"
+        )
 
     def build(self, x_shape: Shape) -> None:
         self.filter.build((None, None, 3 * self.d_model))

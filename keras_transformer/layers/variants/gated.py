@@ -11,25 +11,36 @@ from typing import Any
 import keras
 from keras import ops
 
-from keras_transformer.layers import FeedForward
 from keras_transformer.layers.common import Shape, Tensor, serializable
-from keras_transformer.layers.kernels.shortcuts import cached
-from keras_transformer.layers.parts import part
+from keras_transformer.layers.kernels.one_row import Dense
 
 
-@part("feed_forward", "gated")
 @serializable
-class GatedFeedForward(FeedForward):
-    def __init__(self, d_model: int, dff: int, *, activation: str = "relu", **kwargs: Any) -> None:
-        super().__init__(d_model, dff, activation=activation, **kwargs)
-        self.gated = self.make("gated", keras.layers.Dense, dff)
+class GatedFeedForward(keras.layers.Layer):
+    def __init__(
+        self,
+        d_model: int,
+        dff: int,
+        *,
+        activation: str = "relu",
+        use_bias: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.supports_masking = True
+        self.d_model = d_model
+        self.dff = dff
+        dtype = self.dtype_policy.name
+        self.widen = Dense(dff, activation, use_bias, dtype=dtype, name="widen")
+        self.narrow = Dense(d_model, None, use_bias, dtype=dtype, name="narrow")
+        self.gated = Dense(dff, None, use_bias, dtype=dtype, name="gated")
 
     def build(self, input_shape: Shape) -> None:
-        super().build(input_shape)
+        self.widen.build((None, self.d_model))
+        self.narrow.build((None, self.dff))
         self.gated.build((None, self.d_model))
 
     def call(self, x: Tensor) -> Tensor:
         rows = ops.reshape(x, (-1, self.d_model))
-        widen, gated, narrow = map(cached, (self.widen, self.gated, self.narrow))
-        hidden = widen(rows) * gated(rows)  # (batch * length, dff)
-        return ops.reshape(narrow(hidden), ops.shape(x))
+        hidden = self.widen(rows) * self.gated(rows)  # (batch * length, dff)
+        return ops.reshape(self.narrow(hidden), ops.shape(x))

@@ -10,17 +10,16 @@ import keras
 from keras import ops
 
 from keras_transformer.layers.common import Shape, Tensor, serializable
-from keras_transformer.layers.parts import Composite
 
 
 @serializable
-class Patches(Composite):
+class Patches(keras.layers.Layer):
     """(batch, height, width, colours) -> (batch, patches, d_model), in reading order."""
 
     def __init__(self, size: int, d_model: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.size, self.d_model = size, d_model
-        self.project = self.make("project", keras.layers.Dense, d_model)
+        self.project = keras.layers.Dense(d_model, dtype=self.dtype_policy.name, name="project")
 
     def build(self, input_shape: Shape) -> None:
         self.project.build((None, self.size**2 * (input_shape[-1] or 0)))

@@ -17,9 +17,9 @@ from keras import ops
 
 from keras_transformer.errors import InputError
 from keras_transformer.keras_private import keras_mask
-from keras_transformer.layers.attention import MultiHeadAttention, attend, swap_axes
+from keras_transformer.layers.attention import MultiHeadAttention, linear, masked_softmax, swap_axes
 from keras_transformer.layers.common import Tensor, serializable
-from keras_transformer.layers.kernels.products import linear
+from keras_transformer.layers.masks import for_each_head
 
 
 @serializable
@@ -29,8 +29,6 @@ class ProbSparseAttention(MultiHeadAttention):
     A mask limits what a query reads, but not which queries are chosen. So in a decoder, later
     inputs do have a say, and it suits only one that is not given its own targets.
     """
-
-    suits_cache = False
 
     def __init__(self, d_model: int, num_heads: int, *, factor: int = 5, **kwargs: Any) -> None:
         super().__init__(d_model, num_heads, **kwargs)
@@ -66,17 +64,16 @@ class ProbSparseAttention(MultiHeadAttention):
         pick = tf.one_hot(self.choose(queries, keys), x.shape[1], dtype=queries.dtype)
 
         if mask is None:
-            mean, hidden = ops.mean(values, axis=2, keepdims=True), 0.0
+            mean = ops.mean(values, axis=2, keepdims=True)
         else:
-            allowed = ops.cast(mask[:, None], values.dtype)  # (batch, 1, query_len or 1, key_len)
+            mask = for_each_head(mask, (*queries.shape[:3], keys.shape[2]))
+            allowed = ops.cast(mask, values.dtype)
             mean = allowed @ values / ops.maximum(ops.sum(allowed, axis=-1, keepdims=True), 1)
-            rows = allowed if allowed.shape[2] == 1 else pick @ allowed  # Each head has its own.
-            hidden = (ops.cast(rows, "float32") - 1) * 1e9
+            if mask.shape[2] != 1:
+                mask = pick @ allowed > 0  # The chosen rows, which differ from head to head.
 
-        def score(queries: Tensor, keys: Tensor) -> Tensor:
-            return ops.cast(self.score(queries, keys), "float32") + hidden
-
-        mixed, weights = attend(pick @ queries, keys, values, None, score)
+        weights = masked_softmax(self.score(pick @ queries, keys), mask)
+        mixed = self.weighted_sum(weights, values)
         is_lazy = 1 - ops.sum(pick, axis=2)[..., None]
         mixed = tf.matmul(pick, mixed, transpose_a=True) + is_lazy * mean
         output = linear(swap_axes(mixed), self.heads.output_dense)

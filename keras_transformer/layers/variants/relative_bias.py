@@ -14,7 +14,7 @@ import tensorflow as tf
 from keras import ops
 
 from keras_transformer.layers.common import Shape, Tensor, serializable
-from keras_transformer.layers.kernels.positions import Score
+from keras_transformer.layers.positions import Score
 
 
 @serializable

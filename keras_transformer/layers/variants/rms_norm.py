@@ -9,10 +9,8 @@ from typing import Any
 import keras
 
 from keras_transformer.layers.common import serializable
-from keras_transformer.layers.parts import part
 
 
-@part("norm", "rms")
 @serializable
 class RMSNorm(keras.layers.RMSNormalization):
     """Keras's layer, but it passes the padding mask on, like the norm that it replaces."""

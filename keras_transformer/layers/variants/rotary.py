@@ -9,38 +9,33 @@ The angle between the two then depends on m - n alone, so attention sees distanc
 from collections.abc import Sequence
 from typing import Any
 
+import keras
 import numpy as np
 import tensorflow as tf
 from keras import ops
 
 from keras_transformer.errors import InputError
-from keras_transformer.layers import SinusoidalPositions
 from keras_transformer.layers.common import Tensor, serializable
-from keras_transformer.layers.kernels.positions import Score
-from keras_transformer.layers.parts import part
 
 
-@part("positions", "rotary")
 @serializable
-class RotaryPositions(SinusoidalPositions):
+class RotaryPositions(keras.layers.Layer):
     """`frequencies` has the angle for one position in each of a head's planes, if not the usual."""
 
     def __init__(
         self, d_model: int, frequencies: Sequence[float] | None = None, **kwargs: Any
     ) -> None:
-        super().__init__(d_model, **kwargs)
+        super().__init__(**kwargs)
+        self.d_model = d_model
         self.frequencies = None if frequencies is None else tuple(frequencies)
 
     def call(self, positions: Tensor) -> Tensor:
         """Nothing is added to the tokens."""
         return ops.zeros((1, 1, 1), self.compute_dtype)
 
-    def score(
-        self, score: Score, queries: Tensor, keys: Tensor, query_at: Tensor, key_at: Tensor
-    ) -> Tensor:
-        """Every self-attention of the stack scores through this."""
-        frequencies = self.frequencies
-        return score(turn(queries, query_at, frequencies), turn(keys, key_at, frequencies))
+    def rotate(self, x: Tensor, positions: Tensor) -> Tensor:
+        """Every self-attention of the stack passes its queries and its keys through this."""
+        return turn(x, positions, self.frequencies)
 
 
 def turn(x: Tensor, positions: Tensor, frequencies: Sequence[float] | None = None) -> Tensor:

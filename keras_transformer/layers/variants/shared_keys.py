@@ -6,7 +6,6 @@ Here the heads of a group g share two:          Attention(x W^Q_i, x W^K_g, x W^
 Keys and values are all that the cache holds, so it shrinks by the size of a group.
 """
 
-from functools import partial
 from typing import Any
 
 import keras
@@ -14,71 +13,46 @@ import tensorflow as tf
 from keras import ops
 
 from keras_transformer.errors import InputError
-from keras_transformer.keras_private import keras_mask
-from keras_transformer.layers.attention import MultiHeadAttention, attend, swap_axes
+from keras_transformer.layers.attention import MultiHeadAttention
 from keras_transformer.layers.common import Shape, Tensor, serializable
-from keras_transformer.layers.kernels.positions import encoding_for, with_positions
-from keras_transformer.layers.kernels.products import linear, times_keys
-from keras_transformer.layers.kernels.shortcuts import cached
-from keras_transformer.layers.parts import Composite, swapped
-from keras_transformer.layers.variants.rotary import RotaryPositions, turn
 
 
 @serializable
 class SharedKeysAttention(MultiHeadAttention):
-    """Neighbouring heads make a group. With one group, this is multi-query attention."""
+    """Neighbouring heads make a group. With one group, this is multi-query attention.
 
-    def __init__(self, d_model: int, num_heads: int, *, num_groups: int = 1, **kwargs: Any) -> None:
+    No key or value is copied. A group attends as one head would that had all of its queries.
+    """
+
+    def __init__(
+        self,
+        d_model: int,
+        num_heads: int,
+        *,
+        num_groups: int = 1,
+        use_bias: bool = True,
+        **kwargs: Any,
+    ) -> None:
         if num_groups < 1 or num_heads % num_groups:
             raise InputError(
                 f"{num_heads} heads do not make {num_groups} equal groups. Give a number of groups "
                 "that divides the number of heads."
             )
-        with swapped({keras.layers.MultiHeadAttention: partial(_Projections, d_model, num_groups)}):
-            super().__init__(d_model, num_heads, **kwargs)
+        super().__init__(d_model, num_heads, **kwargs)
         self.num_groups = num_groups
-
-    def call(
-        self,
-        x: Tensor,
-        context: Tensor | None = None,
-        attention_mask: Tensor | None = None,
-        return_attention: bool = False,
-    ) -> Tensor:
-        context = x if context is None else context
-        mask = keras_mask(context) if attention_mask is None else attention_mask
-        score = self.score if self._is_rotary else with_positions(self, x, context)
-        queries = self._turned(swap_axes(linear(x, self.heads.query_dense)))
-        keys, values = cached(self.project)(context)  # (batch, groups, key_len, depth)
-
-        # No key is copied. A group attends as one head would that had all of the group's queries.
-        if mask is not None:
-            rows = tf.range(self.num_heads // self.num_groups * ops.shape(x)[1])
-            mask = tf.gather(mask, rows % ops.shape(mask)[1], axis=1)
-        by_group = partial(regroup, count=self.num_groups)
-        mixed, weights = attend(queries, keys, values, mask, lambda q, k: by_group(score(q, k)))
-        output = linear(swap_axes(regroup(mixed, self.num_heads)), self.heads.output_dense)
-        return (output, regroup(weights, self.num_heads)) if return_attention else output
-
-    def project(self, context: Tensor) -> tuple[Tensor, Tensor]:
-        keys, values = super().project(context)
-        return self._turned(keys), values
+        del self.heads  # Keras's holds a W^K and a W^V for every head.
+        dtype = self.dtype_policy.name
+        self.heads = GroupedProjections(
+            d_model, num_heads, num_groups, self.depth, use_bias, dtype=dtype, name="heads"
+        )
 
     def score(self, queries: Tensor, keys: Tensor) -> Tensor:
-        queries = regroup(queries * self.depth**-0.5, self.num_groups)
-        return regroup(cached(times_keys)(queries, keys), self.num_heads)
+        """`keys` are (batch, groups, key_len, depth)."""
+        return regroup(super().score(regroup(queries, self.num_groups), keys), self.num_heads)
 
-    @property
-    def _is_rotary(self) -> bool:
-        return type(encoding_for(self)[0]) is RotaryPositions
-
-    def _turned(self, x: Tensor) -> Tensor:
-        """Rotary positions turn a key before the cache takes it, and not again at every step."""
-        if not self._is_rotary:
-            return x
-        rotary, positions = encoding_for(self)
-        positions = ops.arange(ops.shape(x)[2])[None] if positions is None else positions
-        return turn(x, positions, rotary.frequencies)
+    def weighted_sum(self, weights: Tensor, values: Tensor) -> Tensor:
+        mixed = super().weighted_sum(regroup(weights, self.num_groups), values)
+        return regroup(mixed, self.num_heads)
 
 
 def regroup(x: Tensor, count: int) -> Tensor:
@@ -87,16 +61,20 @@ def regroup(x: Tensor, count: int) -> Tensor:
     return tf.reshape(x, (batch, count, length * before // count, width))
 
 
-class _Projections(Composite):
+class GroupedProjections(keras.layers.Layer):
     """Holds W^Q and W^O for each head, and W^K and W^V for each group."""
 
-    def __init__(self, d_model: int, groups: int, heads: int, depth: int, **kwargs: Any) -> None:
+    def __init__(
+        self, d_model: int, heads: int, groups: int, depth: int, use_bias: bool, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
 
         def dense(name: str, equation: str, *shape: int) -> keras.layers.EinsumDense:
-            outputs = equation.partition("->bl")[2]
-            kind = keras.layers.EinsumDense
-            return self.make(name, kind, equation, (None, *shape), bias_axes=outputs)
+            bias_axes = equation.partition("->bl")[2] if use_bias else None
+            dtype = self.dtype_policy.name
+            return keras.layers.EinsumDense(
+                equation, (None, *shape), bias_axes=bias_axes, dtype=dtype, name=name
+            )
 
         self.query_dense = dense("query", "blm,mhd->blhd", heads, depth)
         self.key_dense = dense("key", "blm,mhd->blhd", groups, depth)

@@ -8,7 +8,7 @@ Nothing is lost, for W^Q can be that much smaller. T5 starts it so.
 
 import tensorflow as tf
 
-from keras_transformer.layers import MultiHeadAttention
+from keras_transformer.layers.attention import MultiHeadAttention
 from keras_transformer.layers.common import Tensor, serializable
 
 

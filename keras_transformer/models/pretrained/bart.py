@@ -4,31 +4,84 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
+import keras
 import pydantic
 
 from keras_transformer.hub import Repository
 from keras_transformer.layers import PositionalEmbedding
-from keras_transformer.layers.common import serializable
-from keras_transformer.layers.variants import NormedEmbedding, swapped
+from keras_transformer.layers.common import Shape, Tensor, serializable
+from keras_transformer.layers.positions import count_positions
 from keras_transformer.models import Transformer
+from keras_transformer.models.cache_check import needs_no_trial
 from keras_transformer.models.pretrained import marian
 from keras_transformer.models.pretrained.generation import offering, read_search, with_prefix
 from keras_transformer.models.pretrained.loader import Published, fill, read_config
 from keras_transformer.models.pretrained.marian import MarianConfig
 from keras_transformer.models.pretrained.tokenizer_files import read_byte_level
 from keras_transformer.models.pretrained.weight_files import Weights
+from keras_transformer.models.stacks import Decoder, Encoder, Stack
 
 # Marian's code in transformers is a copy of BART's, so they share most names and settings.
 TABLE = {**marian.TABLE, "{stack}/embedding/norm": "{stack}.layernorm_embedding"}
 _UNUSED_POSITIONS = 2  # The first rows of their table.
 
 
+@needs_no_trial
+@serializable
+class NormedEmbedding(PositionalEmbedding):
+    """LayerNorm(token * scale + position), for the paper's token * sqrt(d_model) + position."""
+
+    def __init__(self, vocab_size: int, d_model: int, *, scale: float = 1.0, **kwargs: Any) -> None:
+        super().__init__(vocab_size, d_model, **kwargs)
+        self.scale = scale
+        self.norm = keras.layers.LayerNormalization(
+            epsilon=1e-5, dtype=self.dtype_policy.name, name="norm"
+        )
+
+    def build(self, input_shape: Shape) -> None:
+        super().build(input_shape)
+        self.norm.build((None, None, self.d_model))
+
+    def call(self, ids: Tensor, positions: Tensor | None = None) -> Tensor:
+        if positions is None:
+            positions = count_positions(ids, self.encoding)
+        return self.norm(self.embedding(ids) * self.scale + self.encoding(positions))
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "scale": self.scale}
+
+
+class BartStack(Stack):
+    def __init__(self, *, embedding_scale: float = 1.0, **kwargs: Any) -> None:
+        self.embedding_class = partial(NormedEmbedding, scale=embedding_scale)
+        super().__init__(**kwargs)
+
+    def get_config(self) -> dict[str, Any]:
+        return super().get_config() | {"embedding_scale": self.pos_embedding.scale}
+
+
+@needs_no_trial
+@serializable
+class BartEncoder(BartStack, Encoder):
+    pass
+
+
+@needs_no_trial
+@serializable
+class BartDecoder(BartStack, Decoder):
+    pass
+
+
+@needs_no_trial
 @serializable
 class Bart(Transformer):
-    def __init__(self, *, embedding_scale: float = 1.0, **kwargs: Any) -> None:
-        with swapped({PositionalEmbedding: partial(NormedEmbedding, scale=embedding_scale)}):
-            super().__init__(**{"positions": "learned"} | kwargs)
+    def __init__(
+        self, *, embedding_scale: float = 1.0, positions: str = "learned", **kwargs: Any
+    ) -> None:
         self.embedding_scale = embedding_scale
+        self.encoder_class = partial(BartEncoder, embedding_scale=embedding_scale)
+        self.decoder_class = partial(BartDecoder, embedding_scale=embedding_scale)
+        super().__init__(positions=positions, **kwargs)
 
     def get_config(self) -> dict[str, Any]:
         return super().get_config() | {"embedding_scale": self.embedding_scale}
@@ -51,10 +104,12 @@ def read_bart(repository: Repository, prefix: str | None) -> Published:
         others = with_prefix(repository, tasks, prefix or "")
         tasks = sorted(others, key=lambda each: each.task != "summarize")
     settings = replace(offering(tasks), max_tokens=config.max_position_embeddings)
-    return Published(settings, (tokenizer, tokenizer), lambda: _model(config, Weights(repository)))
+    return Published(
+        settings, (tokenizer, tokenizer), lambda: _read_model(config, Weights(repository))
+    )
 
 
-def _model(config: BartConfig, weights: Weights) -> Bart:
+def _read_model(config: BartConfig, weights: Weights) -> Bart:
     d_model, size = config.d_model, config.vocab_size
     table = weights.get((size, d_model), "shared.weight", *marian.EMBEDDINGS)
     has_bias = weights.has("final_logits_bias")

@@ -10,7 +10,6 @@ from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from keras_transformer.hub import Repository
 from keras_transformer.layers import EncoderLayer, PositionalEmbedding, padding_mask
 from keras_transformer.layers.common import Tensor
-from keras_transformer.layers.kernels.norm import LayerNorm
 from keras_transformer.models.pretrained.loader import fill, read_config
 from keras_transformer.models.pretrained.weight_files import Weights
 
@@ -57,7 +56,7 @@ class Bert(keras.Model):
             pad_id=config.pad_token_id,
             name="embedding",
         )
-        self.norm = LayerNorm(epsilon=epsilon, name="norm")
+        self.norm = keras.layers.LayerNormalization(epsilon=epsilon, name="norm")
         self.blocks = [
             EncoderLayer(
                 d_model=d_model,
@@ -71,7 +70,7 @@ class Bert(keras.Model):
         ]
         head = [
             keras.layers.Dense(d_model, "gelu", name="transform"),
-            LayerNorm(epsilon=epsilon, name="transform_norm"),
+            keras.layers.LayerNormalization(epsilon=epsilon, name="transform_norm"),
             keras.layers.Dense(config.vocab_size, name="logits"),
         ]
         self.head = head if masked_words else []

@@ -1,15 +1,32 @@
-"""From a checkpoint of any family that turns text into text to a Translator."""
+"""From a checkpoint of any family to a Translator or a TextGenerator."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
 from keras_transformer.hub import Repository
 from keras_transformer.models.pretrained.bart import read_bart
+from keras_transformer.models.pretrained.gpt2 import Gpt2Config, read_gpt2
+from keras_transformer.models.pretrained.llama import LlamaConfig, read_llama
 from keras_transformer.models.pretrained.marian import read_marian
 from keras_transformer.models.pretrained.t5 import read_t5
+from keras_transformer.models.pretrained.text_generator import TextGenerator
+from keras_transformer.translation.wrong_kind import LANGUAGE_MODELS
 
-FAMILIES = {"t5": read_t5, "bart": read_bart, "marian": read_marian}
+# By the `model_type` of config.json.
+FAMILIES: dict[str, Callable] = {
+    "t5": read_t5,
+    "bart": read_bart,
+    "marian": read_marian,
+    "llama": partial(TextGenerator, LlamaConfig, read_llama),
+    "gpt2": partial(TextGenerator, Gpt2Config, read_gpt2),
+}
+
+
+def read_generator(repository: Repository) -> TextGenerator:
+    return FAMILIES[repository.family](repository)
 
 
 def read_translator(
@@ -20,7 +37,7 @@ def read_translator(
 ) -> Translator:
     """The small files come first, so that a mistake shows before the weights are downloaded."""
     family = repository.family
-    if not isinstance(family, str) or family not in FAMILIES:
+    if not isinstance(family, str) or family not in FAMILIES or family in LANGUAGE_MODELS:
         raise InputError(
             f"{repository.name} has the architecture {family!r:.60}. Give a checkpoint of T5, "
             "FLAN-T5, BART or Marian."

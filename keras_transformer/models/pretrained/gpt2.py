@@ -10,6 +10,7 @@ from keras_transformer.hub import Repository
 from keras_transformer.layers.common import Tensor, serializable
 from keras_transformer.layers.variants.tanh_gelu import tanh_gelu
 from keras_transformer.models import LanguageModel
+from keras_transformer.models.cache_check import needs_no_trial
 from keras_transformer.models.pretrained.loader import fill, read_config
 from keras_transformer.models.pretrained.weight_files import Weights
 
@@ -50,6 +51,7 @@ class Gpt2Config(pydantic.BaseModel):
         return self.n_inner or 4 * self.n_embd
 
 
+@needs_no_trial
 @serializable
 class Gpt2(LanguageModel):
     @classmethod
@@ -65,7 +67,6 @@ class Gpt2(LanguageModel):
             epsilon=config.layer_norm_epsilon,
             positions="learned",
             max_positions=config.n_positions,
-            pad_id=-1,  # It has no padding, and its id 0 is "!".
         )
 
     def logits(self, x: Tensor) -> Tensor:

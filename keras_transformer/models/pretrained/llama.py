@@ -12,14 +12,16 @@ from typing import Any, Literal, Self
 import keras
 import numpy as np
 import pydantic
+from keras import ops
 from pydantic import PositiveFloat, PositiveInt
 
+from keras_transformer import layers
 from keras_transformer.hub import Repository
-from keras_transformer.layers import MultiHeadAttention
 from keras_transformer.layers.common import Tensor, serializable
-from keras_transformer.layers.kernels.products import dense_logits
-from keras_transformer.layers.variants import NO_BIAS, RotaryPositions, SharedKeysAttention, swapped
+from keras_transformer.layers.kernels.one_row import Dense
+from keras_transformer.layers.variants import RotaryPositions, SharedKeysAttention
 from keras_transformer.models import LanguageModel
+from keras_transformer.models.cache_check import needs_no_trial
 from keras_transformer.models.pretrained.loader import fill, read_config
 from keras_transformer.models.pretrained.weight_files import Weights
 
@@ -41,25 +43,38 @@ PARTS: dict[str, Any] = {
     "feed_forward": "gated",
     "activation": "silu",
     "dropout_rate": 0.0,
-    "pad_id": -1,  # Every id is a token that it may read.
 }
 
 
+# Keras stores the weights of a list of layers under their class's name, so this keeps its base's.
+@needs_no_trial
+@keras.saving.register_keras_serializable("keras_transformer", "LlamaLayer")
+class EncoderLayer(layers.EncoderLayer):
+    use_bias = False
+
+    def __init__(self, *, num_groups: int, **kwargs: Any) -> None:
+        self.attention_class = partial(SharedKeysAttention, num_groups=num_groups)
+        super().__init__(**kwargs)
+
+
+@needs_no_trial
 @serializable
 class Llama(LanguageModel):
     def __init__(
         self,
         *,
+        vocab_size: int,
         num_groups: int,
         frequencies: Sequence[float] | None = None,
         tie_embeddings: bool = True,
         **kwargs: Any,
     ) -> None:
-        parts: dict = {MultiHeadAttention: partial(SharedKeysAttention, num_groups=num_groups)}
-        with swapped(NO_BIAS | parts):
-            super().__init__(**PARTS | kwargs)
-            untied = partial(self.make, "logits", keras.layers.Dense, kwargs["vocab_size"])
-            self.final_layer = None if tie_embeddings else untied()
+        own_layers = {"layer_class": EncoderLayer, "layer_arguments": {"num_groups": num_groups}}
+        super().__init__(vocab_size=vocab_size, **PARTS | kwargs | own_layers)
+        self.final_layer = None
+        if not tie_embeddings:
+            dtype = self.dtype_policy.name
+            self.final_layer = Dense(vocab_size, use_bias=False, dtype=dtype, name="logits")
         self.num_groups = num_groups
         self.rotary.frequencies = None if frequencies is None else tuple(frequencies)
 
@@ -70,12 +85,13 @@ class Llama(LanguageModel):
     def build(self, input_shape: Any = None) -> None:
         super().build(input_shape)
         if self.final_layer is not None:
-            self.final_layer.build((None, self.stack.d_model))
+            self.final_layer.build((None, None, self.stack.d_model))
 
     def logits(self, x: Tensor) -> Tensor:
-        if self.final_layer is not None:
-            return dense_logits(x, self.final_layer)
-        return super().logits(x * self.stack.d_model**0.5)  # Our table is that much smaller.
+        if self.final_layer is None:
+            return super().logits(x * self.stack.d_model**0.5)  # Our table is that much smaller.
+        logits = self.final_layer(ops.reshape(x, (-1, self.stack.d_model)))
+        return ops.cast(ops.reshape(logits, (*ops.shape(x)[:-1], logits.shape[-1])), "float32")
 
     def get_config(self) -> dict[str, Any]:
         own = {"num_groups": self.num_groups, "frequencies": self.rotary.frequencies}
@@ -143,14 +159,16 @@ class LlamaConfig(pydantic.BaseModel):
 
 def read_llama(repository: Repository) -> Llama:
     config, weights = read_config(repository, "llama", LlamaConfig), Weights(repository)
-    d_model, depth, layers = config.hidden_size, config.depth, config.num_hidden_layers
-    weights.get((d_model,), f"layers.{layers - 1}.input_layernorm.weight")
-    weights.refuse(f"layers.{layers}.input_layernorm.weight", "more layers than config.json says")
+    d_model, depth, num_layers = config.hidden_size, config.depth, config.num_hidden_layers
+    weights.get((d_model,), f"layers.{num_layers - 1}.input_layernorm.weight")
+    weights.refuse(
+        f"layers.{num_layers}.input_layernorm.weight", "more layers than config.json says"
+    )
     tokens = weights.get((config.vocab_size, d_model), "embed_tokens.weight")
     arrays = {"stack/embedding/tokens/embeddings": tokens / d_model**0.5}  # Ours scales it back.
     del tokens
     # Their rotation pairs a head's column i with i + depth / 2, and ours pairs neighbours.
-    for n in range(layers):
+    for n in range(num_layers):
         for part, heads in (("query", config.num_attention_heads), ("key", config.num_groups)):
             name = f"layers.{n}.self_attn.{part[0]}_proj.weight"
             halves = weights.get((heads * depth, d_model), name).T.reshape(d_model, heads, 2, -1)
@@ -158,7 +176,7 @@ def read_llama(repository: Repository) -> Llama:
     rope = config.rope_scaling or config.rope_parameters or Rope()
     model = Llama(
         vocab_size=config.vocab_size,
-        num_layers=layers,
+        num_layers=num_layers,
         d_model=d_model,
         num_heads=config.num_attention_heads,
         num_groups=config.num_groups,

@@ -11,8 +11,7 @@ import pydantic
 
 from keras_transformer.errors import InputError
 from keras_transformer.hub import Repository
-from keras_transformer.layers.common import weight_name
-from keras_transformer.layers.kernels.products import matrix_shape
+from keras_transformer.layers.weights import matrix_shape, weight_name
 from keras_transformer.models.pretrained.weight_files import Weights
 from keras_transformer.text import Tokenizer
 from keras_transformer.translation.settings import Settings

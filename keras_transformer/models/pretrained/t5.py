@@ -8,56 +8,96 @@ A prefix, such as "summarize: ", tells it what to do with a text.
 """
 
 import re
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal
 
+import keras
 import pydantic
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
+from keras_transformer import layers
 from keras_transformer.corpus.languages import language_tag
 from keras_transformer.hub import Repository
-from keras_transformer.layers import MultiHeadAttention
 from keras_transformer.layers.common import serializable
-from keras_transformer.layers.variants import NO_BIAS, RelativeBias, UnscaledAttention, swapped
+from keras_transformer.layers.variants import RelativeBias, UnscaledAttention
 from keras_transformer.layers.variants.tanh_gelu import tanh_gelu
 from keras_transformer.models import Decoder, Encoder, Transformer
+from keras_transformer.models.cache_check import needs_no_trial
 from keras_transformer.models.pretrained.generation import offering, read_search, with_prefix
 from keras_transformer.models.pretrained.loader import Published, fill, read_config
 from keras_transformer.models.pretrained.tokenizer_files import read_unigram
 from keras_transformer.models.pretrained.weight_files import Weights
+from keras_transformer.models.stacks import Stack
 from keras_transformer.translation.settings import Settings
 from keras_transformer.translation.tasks import TASKS
 
 _ACTIVATIONS = {"relu": "relu", "gated-gelu": "tanh_gelu", "gated-silu": "silu"}
 
 
+# Keras stores the weights of a list of layers under their class's name, so these keep their bases'.
+@needs_no_trial
+@keras.saving.register_keras_serializable("keras_transformer", "T5EncoderLayer")
+class EncoderLayer(layers.EncoderLayer):
+    attention_class = UnscaledAttention
+    use_bias = False
+
+
+@needs_no_trial
+@keras.saving.register_keras_serializable("keras_transformer", "T5DecoderLayer")
+class DecoderLayer(layers.DecoderLayer):
+    attention_class = UnscaledAttention
+    use_bias = False
+
+
+@needs_no_trial
 @serializable
 class T5(Transformer):
+    encoder_layer_class = EncoderLayer
+    decoder_layer_class = DecoderLayer
+
     def __init__(
         self,
         *,
-        activation: str = "relu",
         num_buckets: int = 32,
         max_distance: int = 128,
+        activation: str = "relu",
+        positions: str = "relative",
+        norm: str = "rms",
+        norm_first: bool = True,
         **kwargs: Any,
     ) -> None:
-        def with_bias(stack: Callable, ahead: bool) -> Callable:
-            def make(**settings: Any) -> Any:
-                sizes = settings["num_heads"], num_buckets, max_distance, ahead
-                bias = RelativeBias(*sizes, dtype=settings["dtype"], name="positions")
-                return stack(**settings | {"positions": bias})
+        self.num_buckets, self.max_distance = num_buckets, max_distance
+        self.encoder_class = partial(_with_relative_bias, Encoder, num_buckets, max_distance)
+        self.decoder_class = partial(_with_relative_bias, Decoder, num_buckets, max_distance)
+        super().__init__(
+            activation=tanh_gelu if activation == "tanh_gelu" else activation,
+            positions=positions,
+            norm=norm,
+            norm_first=norm_first,
+            **kwargs,
+        )
 
-            return make
+    def get_config(self) -> dict[str, Any]:
+        config = super().get_config()
+        if config["activation"] is tanh_gelu:
+            config["activation"] = "tanh_gelu"
+        return config | {"num_buckets": self.num_buckets, "max_distance": self.max_distance}
 
-        kwargs["activation"] = tanh_gelu if activation == "tanh_gelu" else activation
-        stacks: dict = {Encoder: with_bias(Encoder, True), Decoder: with_bias(Decoder, False)}
-        with swapped({**stacks, **NO_BIAS, MultiHeadAttention: UnscaledAttention}):
-            super().__init__(
-                **{"positions": "relative", "norm": "rms", "norm_first": True} | kwargs
-            )
-        own = {"activation": activation, "num_buckets": num_buckets, "max_distance": max_distance}
-        self.settings.update(own)
+
+def _with_relative_bias(
+    stack_class: type[Stack], num_buckets: int, max_distance: int, **arguments: Any
+) -> Stack:
+    """Each stack has a table of its own, and only the encoder looks ahead."""
+    arguments["positions"] = RelativeBias(
+        arguments["num_heads"],
+        num_buckets,
+        max_distance,
+        ahead=stack_class is Encoder,
+        dtype=arguments["dtype"],
+        name="positions",
+    )
+    return stack_class(**arguments)
 
 
 def _table(gated: bool) -> dict[str, str]:
@@ -113,7 +153,9 @@ def read_t5(repository: Repository, prefix: str | None) -> Published:
     tasks = _tasks(repository, config)
     tasks = tasks if prefix is None else with_prefix(repository, tasks, prefix)
     settings = replace(offering(tasks), max_tokens=config.n_positions)
-    return Published(settings, (tokenizer, tokenizer), lambda: _model(config, Weights(repository)))
+    return Published(
+        settings, (tokenizer, tokenizer), lambda: _read_model(config, Weights(repository))
+    )
 
 
 def _tasks(repository: Repository, config: T5Config) -> list[Settings]:
@@ -140,13 +182,13 @@ def _tasks(repository: Repository, config: T5Config) -> list[Settings]:
     return [*tasks, Settings(task="answer", prefix="question: ", **TASKS["answer"].search)]
 
 
-def _model(config: T5Config, weights: Weights) -> T5:
+def _read_model(config: T5Config, weights: Weights) -> T5:
     d_model, gated = config.d_model, config.feed_forward_proj != "relu"
     decoder_layers = config.num_decoder_layers or config.num_layers
-    for stack, layers in (("encoder", config.num_layers), ("decoder", decoder_layers)):
-        weights.get((d_model,), f"{stack}.block.{layers - 1}.layer.0.layer_norm.weight")
+    for stack, depth in (("encoder", config.num_layers), ("decoder", decoder_layers)):
+        weights.get((d_model,), f"{stack}.block.{depth - 1}.layer.0.layer_norm.weight")
         weights.refuse(
-            f"{stack}.block.{layers}.layer.0.layer_norm.weight", "more layers than config.json says"
+            f"{stack}.block.{depth}.layer.0.layer_norm.weight", "more layers than config.json says"
         )
     shape = (config.vocab_size, d_model)
     table = weights.get(shape, "shared.weight", "encoder.embed_tokens.weight")

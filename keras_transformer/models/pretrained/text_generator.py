@@ -16,16 +16,10 @@ from keras_transformer.errors import InputError
 from keras_transformer.hub import Repository
 from keras_transformer.models import LanguageModel
 from keras_transformer.models.pretrained.chat_template import Messages, render_chat
-from keras_transformer.models.pretrained.gpt2 import Gpt2Config, read_gpt2
-from keras_transformer.models.pretrained.llama import LlamaConfig, read_llama
 from keras_transformer.models.pretrained.loader import read_config
 from keras_transformer.translation.wrong_kind import only_generates
 
 MAX_TOKENS = 256  # Unless the caller says.
-_FAMILIES: dict[str, tuple[Any, Callable]] = {
-    "llama": (LlamaConfig, read_llama),
-    "gpt2": (Gpt2Config, read_gpt2),
-}
 
 
 def _refusing(task: str) -> Callable[..., NoReturn]:
@@ -38,9 +32,11 @@ def _refusing(task: str) -> Callable[..., NoReturn]:
 class TextGenerator:
     """A checkpoint of the Llama or GPT-2 family. Its weights are read when they are first used."""
 
-    def __init__(self, repository: Repository) -> None:
-        schema, self._read_model = _FAMILIES[family := repository.family]
-        self.repository, config = repository, read_config(repository, family, schema)
+    def __init__(
+        self, schema: Any, read_model: Callable[[Repository], LanguageModel], repository: Repository
+    ) -> None:
+        self.repository, self._read_model = repository, read_model
+        config = read_config(repository, repository.family, schema)
         self.window = config.window
         self.tokenizer = _read_tokenizer(repository, config.vocab_size)
         self.end_ids = _read_end_ids(repository)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import keras
 import numpy as np
 
-from keras_transformer.layers.common import weight_name
+from keras_transformer.layers.weights import weight_name
 from keras_transformer.keras_private import all_layers
 from keras_transformer.exporting.checkpoints import OnDemand
 

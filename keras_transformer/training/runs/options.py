@@ -6,7 +6,7 @@ from typing import Any
 
 from keras_transformer.layers.kernels.dropout import check_dropout_rate
 from keras_transformer.errors import InputError
-from keras_transformer.models.consistency import check_consistency
+from keras_transformer.models.train_step import check_consistency
 from keras_transformer.models.architecture import find_preset
 from keras_transformer.training.recipes import PAPER_PRESETS
 

@@ -13,8 +13,8 @@ import tensorflow as tf
 import keras_transformer as kt
 from helpers import small_model
 from keras_transformer import shipped
-from keras_transformer.layers.kernels.products import tied_logits
-from keras_transformer.models.sampled_softmax import sampled_logits
+from keras_transformer.layers.embedding import tied_logits
+from keras_transformer.models.train_step import sampled_logits
 from keras_transformer.protection.numbers import lost_numbers
 from keras_transformer.protection.stand_ins import FORMS
 from keras_transformer.training.runs.amounts import has_one_amount, with_other_amount
@@ -101,10 +101,9 @@ def test_a_sample_of_logits_has_each_label_and_the_sum_of_them_all():
     table = keras.layers.Embedding(300, 4, keras.initializers.RandomNormal(stddev=0.5, seed=0))
     table.build()
     x, labels = tf.ones((1, 3, 4)), tf.constant([[299, 7, 0]])
-    whole, sums = tied_logits(x, table), []
+    whole, sums = tied_logits(x[0], table)[None], []
     for step in range(100):
-        with sampled_logits(labels, 300, 40, step) as columns:
-            some = tied_logits(x, table)
+        some, columns = sampled_logits(x, labels, table, 40, step, pad_id=0)
         sums.append(np.exp(some[0, 0]).sum())
     assert some.shape[-1] == 40 and columns[0, 2] == 0
     np.testing.assert_allclose(

@@ -183,8 +183,9 @@ def train(
     from keras_transformer.training.runs.data import has_old_preparation, prepare
     from keras_transformer.training.runs.devices import choose_strategy
     from keras_transformer.training.runs.options import Options
+    from keras_transformer.training.runs.parents import outlived_parent
     from keras_transformer.training.runs.progress import tensorboard_logger
-    from keras_transformer.training.runs.request import make_request, outlived_parent
+    from keras_transformer.training.runs.request import make_request
     from keras_transformer.training.runs.run import Run
 
     options = Options(**{field.name: context.params[field.name] for field in fields(Options)})

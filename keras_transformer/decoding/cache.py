@@ -115,7 +115,7 @@ class CacheStep:
 
     def cross_mask(self, rows: Tensor) -> Tensor:
         """The new tokens' rows of a mask, (batch * beam, count, key_len), side by side as `ids`."""
-        key_len = ops.shape(rows)[2]
+        key_len = ops.shape(rows)[-1]
         rows = tf.broadcast_to(rows, [self.batch * self.beam, self.count, key_len])
         return tf.reshape(rows, [self.batch, self.beam * self.count, key_len])
 

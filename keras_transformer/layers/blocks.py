@@ -78,8 +78,15 @@ class Block(keras.layers.Layer):
         self.add_ffn = add_and_norm("add_ffn")
 
     def build(self, x_shape: Shape) -> None:
-        cross = (self.cross_attention, self.add_cross) if self.has_cross_attention else ()
-        for part in (self.self_attention, self.add_self, self.ffn, self.add_ffn, *cross):
+        parts: list[keras.layers.Layer] = [
+            self.self_attention,
+            self.add_self,
+            self.ffn,
+            self.add_ffn,
+        ]
+        if self.has_cross_attention:
+            parts += [self.cross_attention, self.add_cross]
+        for part in parts:
             part.build(x_shape)
 
 

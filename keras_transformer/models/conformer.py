@@ -58,7 +58,7 @@ class ConformerLayer(EncoderLayer):
             part.build(x_shape)
         self.norm.build(x_shape)
 
-    def call(
+    def call(  # type: ignore[override]
         self,
         x: Tensor,
         attention_mask: Tensor | None = None,

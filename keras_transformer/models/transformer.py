@@ -46,6 +46,7 @@ class Transformer(SequenceModel):
     encoder_layer_class = EncoderLayer
     decoder_layer_class = DecoderLayer
     ids_spec = (IDS, IDS)
+    pad_id: int
 
     def __init__(
         self,
@@ -215,9 +216,9 @@ class Transformer(SequenceModel):
             logits = self.final_layer(rows)
         else:
             logits = tied_logits(rows, self.decoder.pos_embedding.embedding)
-        return self._finished(logits, x)
+        return self._finish_logits(logits, x)
 
-    def _finished(self, logits: Tensor, x: Tensor) -> Tensor:
+    def _finish_logits(self, logits: Tensor, x: Tensor) -> Tensor:
         """With any bias, a row for each token of `x`, and in float32 whatever the precision."""
         if self.logits_bias is not None:
             logits = tf.nn.bias_add(logits, ops.cast(self.logits_bias, logits.dtype))
@@ -253,7 +254,8 @@ class Transformer(SequenceModel):
         step = CacheStep(cache, self.decoder.blocks, ids, parents, index, grow)
         if not cache.target:  # This model cannot use the cache, so all of it runs on all tokens.
             return step.finish(self(step.inputs)[:, step.last])
-        self_rows, cross_rows = self.mask_rows(*step.inputs, step.positions[0])
+        source_ids, target_ids = step.inputs
+        self_rows, cross_rows = self.mask_rows(source_ids, target_ids, step.positions[0])
         x, _ = self.decoder(
             step.ids,
             step.context,
@@ -267,8 +269,8 @@ class Transformer(SequenceModel):
         return step.finish((to_logits or self.logits)(step.newest(x)))
 
     def mask_rows(self, source_ids: Tensor, target_ids: Tensor, rows: Tensor) -> tuple:
-        """These rows of the decoder's two masks."""
-        if is_overridden(self.masks, Transformer.masks):  # Only the whole can tell what they are.
+        """These rows of the decoder's two `masks`, without making the length x length whole."""
+        if is_overridden(self.masks, Transformer.masks):  # A subclass's can only be made whole.
             masks = self.masks(source_ids, target_ids)
             return tuple(
                 tf.gather(mask, tf.minimum(rows, tf.shape(mask)[-2] - 1), axis=-2)
@@ -285,7 +287,11 @@ class Transformer(SequenceModel):
         embedding = self.decoder.pos_embedding.embedding
         check_not_quantized(embedding)
         table = ops.transpose(ops.cast(embedding.embeddings, self.compute_dtype))
-        return lambda x: self._finished(tf.matmul(ops.reshape(x, (-1, self.d_model)), table), x)
+
+        def logits(x: Tensor) -> Tensor:
+            return self._finish_logits(tf.matmul(ops.reshape(x, (-1, self.d_model)), table), x)
+
+        return logits
 
     # What Keras and `SequenceModel` ask.
 
@@ -294,8 +300,9 @@ class Transformer(SequenceModel):
         return self.real_targets(*inputs)
 
     def tied_embedding(self) -> keras.layers.Embedding | None:
-        is_plain = self.final_layer is None and self.logits_bias is None
-        if not is_plain or is_overridden(self.call, Transformer.call):
+        if self.final_layer is not None or self.logits_bias is not None:
+            return None
+        if is_overridden(self.call, Transformer.call):
             return None
         if is_overridden(self.logits, Transformer.logits):
             return None

@@ -26,7 +26,7 @@ class DistilledLayer(EncoderLayer):
         super().build(x_shape)
         self.distil.build(x_shape)
 
-    def call(
+    def call(  # type: ignore[override]
         self,
         x: Tensor,
         attention_mask: Tensor | None = None,

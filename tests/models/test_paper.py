@@ -1,5 +1,8 @@
 """The model against the paper's equations, written out again in NumPy."""
 
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -95,3 +98,18 @@ def test_base_has_the_parameters_that_the_papers_sizes_imply():
     encoder, decoder = attention + ffn + 2 * norm, 2 * attention + ffn + 3 * norm
     model = kt.Transformer.from_preset("base", vocabulary)
     assert model.count_params() == 6 * (encoder + decoder) + vocabulary * d == 63_082_496
+
+
+def test_a_forward_pass_enters_only_two_files_besides_those_of_layers_and_models():
+    model, ids, entered = small_model(tie_embeddings=True), np.array([[5, 9, 2]]), set()
+    sys.setprofile(lambda frame, *_: entered.add(frame.f_code.co_filename))
+    try:
+        model((ids, ids), training=True)
+    finally:
+        sys.setprofile(None)
+    package = Path(kt.__file__).parent
+    ours = [path.relative_to(package) for path in map(Path, entered) if package in path.parents]
+    others = {
+        path.as_posix() for path in ours if path.parent.as_posix() not in ("layers", "models")
+    }
+    assert others == {"layers/kernels/dropout.py", "layers/kernels/one_row.py"}

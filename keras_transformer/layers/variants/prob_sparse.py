@@ -49,7 +49,7 @@ class ProbSparseAttention(MultiHeadAttention):
         peak = ops.max(scores, axis=-1) - ops.mean(scores, axis=-1)
         return tf.math.top_k(peak, self.few(queries.shape[2])).indices
 
-    def call(
+    def call(  # type: ignore[override]
         self,
         x: Tensor,
         context: Tensor | None = None,

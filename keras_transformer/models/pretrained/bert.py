@@ -47,6 +47,7 @@ class Bert(keras.Model):
 
     def __init__(self, config: BertConfig, masked_words: bool = False, **kwargs: Any) -> None:
         super().__init__(**kwargs)
+        self.pad_id = config.pad_token_id
         d_model, epsilon = config.hidden_size, config.layer_norm_eps
         self.embedding = PositionalEmbedding(
             config.vocab_size,
@@ -82,7 +83,7 @@ class Bert(keras.Model):
 
     def call(self, ids: Tensor, training: bool = False, return_attention: bool = False) -> Tensor:
         """With `return_attention`, also all weights: (batch, layers, heads, length, length)."""
-        x, mask = self.norm(self.embedding(ids)), padding_mask(ids, self.embedding.pad_id)
+        x, mask = self.norm(self.embedding(ids)), padding_mask(ids, self.pad_id)
         attention = []
         for block in self.blocks:
             x, weights = block(x, mask, training=training, return_attention=True)

@@ -69,8 +69,8 @@ class Llama(LanguageModel):
         tie_embeddings: bool = True,
         **kwargs: Any,
     ) -> None:
-        own_layers = {"layer_class": EncoderLayer, "layer_arguments": {"num_groups": num_groups}}
-        super().__init__(vocab_size=vocab_size, **PARTS | kwargs | own_layers)
+        kwargs |= {"layer_class": EncoderLayer, "layer_arguments": {"num_groups": num_groups}}
+        super().__init__(vocab_size=vocab_size, **PARTS | kwargs)
         self.final_layer = None
         if not tie_embeddings:
             dtype = self.dtype_policy.name

@@ -1,5 +1,6 @@
 """Turning --minutes into a number of steps."""
 
+import warnings
 from collections.abc import Callable
 from time import monotonic
 from typing import Any
@@ -28,7 +29,9 @@ def steps_until(
 
     same_batch = batches.dataset(tf.data.Dataset.from_tensors(0).repeat(100))
     timer = keras.callbacks.LambdaCallback(on_train_batch_end=tick)
-    model.fit(same_batch, callbacks=[timer], shuffle=False, verbose=0)
+    with warnings.catch_warnings():  # These steps may outlast the schedule, which is harmless.
+        warnings.filterwarnings("ignore", "The learning rate is 0")
+        model.fit(same_batch, callbacks=[timer], shuffle=False, verbose=0)
     compiling, pace = times[1] - times[0], (times[-1] - times[2]) / (len(times) - 3)
     # The real model compiles again, and validating and exporting take about as long as that.
     return max(int(0.95 * (deadline - times[-1] - 2 * compiling) / pace), FEWEST_STEPS)

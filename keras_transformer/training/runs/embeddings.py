@@ -29,7 +29,7 @@ def piece_vectors(name: str, tokenizer: Tokenizer) -> np.ndarray:
         raise repository.damaged("tokenizer.json", error) from None
     theirs.no_padding()
     theirs.enable_truncation(MOST_TOKENS)
-    bert.embedding.pad_id = -1  # Nothing is padded, and a config's id for that may be wrong.
+    bert.pad_id = -1  # Nothing is padded, and a config's id for that may be wrong.
     pieces = tokenizer.pieces(tf.range(tokenizer.vocab_size)).numpy()
     texts = [piece.decode().replace("▁", "") for piece in pieces]
     rows = [each.ids or [0] for each in theirs.encode_batch(texts)]

@@ -1,7 +1,6 @@
 """Every use of a name that Keras does not promise to keep. Check these when Keras changes."""
 
 from collections.abc import Callable
-from operator import attrgetter
 from typing import Any, TypeVar
 
 import keras
@@ -47,14 +46,14 @@ def builds_before_first_step(model_class: ModelClass) -> ModelClass:
     return model_class
 
 
-def also_stored_at(path: str, attribute: str) -> Callable[[ModelClass], ModelClass]:
-    """Let the layer in `attribute` load from files that hold its weights under `path`.
+def also_stored_at(path: str, layer_of: Callable) -> Callable[[ModelClass], ModelClass]:
+    """Let the layer `layer_of(model)` load from files that hold its weights under `path`.
 
     Keras makes a weight's path from what `dir` lists, and tries each path that leads to a layer.
     """
 
     def add_path(model_class: ModelClass) -> ModelClass:
-        setattr(model_class, path, property(attrgetter(attribute)))
+        setattr(model_class, path, property(layer_of))
         return model_class
 
     return add_path

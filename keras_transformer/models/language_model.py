@@ -49,7 +49,7 @@ class DecoderOnlyStack(Stack):
         return (x, attention) if return_attention else x
 
 
-@also_stored_at("layers/encoder", "stack")  # Where files from before version 0.4 have it.
+@also_stored_at("layers/encoder", lambda model: model.stack)  # In files from before version 0.4.
 @needs_no_trial
 @serializable
 class LanguageModel(SequenceModel):

@@ -8,6 +8,7 @@ from keras import ops
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from keras_transformer.hub import Repository
+from keras_transformer.keras_private import also_stored_at
 from keras_transformer.layers import EncoderLayer, PositionalEmbedding, padding_mask
 from keras_transformer.layers.common import Tensor
 from keras_transformer.models.pretrained.loader import fill, read_config
@@ -42,6 +43,8 @@ class BertConfig(pydantic.BaseModel):
     is_decoder: Literal[False] = False
 
 
+@also_stored_at("layers/layer_norm", lambda model: model.norm)  # In files from before version 0.4.
+@also_stored_at("head/layer_norm", lambda model: model.head[1] if model.head else None)
 class Bert(keras.Model):
     """Ids (batch, length) -> hidden states (batch, length, d_model). All is one text segment."""
 

@@ -9,12 +9,12 @@ from typing import Any
 import keras
 import numpy as np
 
-from keras_transformer.keras_private import seed_states
 from keras_transformer.errors import InputError
-from keras_transformer.plots.curves import METRICS, metric_of
-from keras_transformer.exporting.model_state import set_weights
 from keras_transformer.exporting.checkpoints import Checkpoint
+from keras_transformer.exporting.model_state import set_weights
 from keras_transformer.exporting.run_folder import RunFolder
+from keras_transformer.keras_private import seed_states
+from keras_transformer.plots.curves import METRICS, metric_of
 from keras_transformer.training.runs.lora import adapters, merged_weights
 from keras_transformer.training.runs.plan import Plan
 from keras_transformer.training.runs.progress import say

@@ -5,8 +5,8 @@ import numpy as np
 import tensorflow as tf
 import tokenizers
 
-from keras_transformer.models.pretrained.bert import read_bert
 from keras_transformer.hub import Repository
+from keras_transformer.models.pretrained.bert import read_bert
 from keras_transformer.text.tokenizer import Tokenizer
 
 BATCH = 512

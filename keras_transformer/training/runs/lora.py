@@ -8,9 +8,9 @@ from collections.abc import Mapping
 import keras
 import numpy as np
 
-from keras_transformer.layers.weights import weight_name
-from keras_transformer.keras_private import all_layers
 from keras_transformer.exporting.checkpoints import OnDemand
+from keras_transformer.keras_private import all_layers
+from keras_transformer.layers.weights import weight_name
 
 LEARNING_RATE = 1e-3
 

@@ -4,10 +4,10 @@ import math
 from dataclasses import dataclass, fields
 from typing import Any
 
-from keras_transformer.layers.kernels.dropout import check_dropout_rate
 from keras_transformer.errors import InputError
-from keras_transformer.models.train_step import check_consistency
+from keras_transformer.layers.kernels.dropout import check_dropout_rate
 from keras_transformer.models.architecture import find_preset
+from keras_transformer.models.train_step import check_consistency
 from keras_transformer.training.recipes import PAPER_PRESETS
 
 PRECISIONS = ("float32", "mixed_bfloat16", "mixed_float16")

@@ -9,16 +9,16 @@ from keras_transformer.corpus import Corpus
 from keras_transformer.corpus.scripts import scripts_taught
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
-from keras_transformer.models import Transformer
-from keras_transformer.models.architecture import find_preset
 from keras_transformer.exporting.model_state import describe
 from keras_transformer.exporting.saved_model import LoadedTranslator
+from keras_transformer.models import Transformer
+from keras_transformer.models.architecture import find_preset
 from keras_transformer.text.batches import MAX_TOKENS, Batches
+from keras_transformer.training.recipes import PAPER_PRESETS, muon_rate
 from keras_transformer.training.runs import lora
 from keras_transformer.training.runs.data import Data
 from keras_transformer.training.runs.devices import default_precision
 from keras_transformer.training.runs.options import SIZES, Options
-from keras_transformer.training.recipes import PAPER_PRESETS, muon_rate
 from keras_transformer.translation.settings import Settings
 from keras_transformer.translation.tasks import TASKS
 

@@ -3,18 +3,16 @@
 import datetime
 import time
 from collections import deque
-from typing import Any
-
-import keras
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
-
 from collections.abc import Callable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
+import keras
 import tensorflow as tf
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
 
 from keras_transformer.errors import InputError
 from keras_transformer.training.runs.validation import Row

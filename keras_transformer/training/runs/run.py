@@ -1,7 +1,7 @@
 """A whole run: from pairs to an export, in a folder that can always be resumed."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, nullcontext
 from dataclasses import asdict
 from functools import cache, cached_property
@@ -15,17 +15,24 @@ import tensorflow as tf
 from keras_transformer.corpus import fingerprint
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
-from keras_transformer.process import LARGE, give_back_memory, giving_back_memory
-from keras_transformer.models.architecture import find_preset
 from keras_transformer.exporting.export import export
-from keras_transformer.exporting.model_state import get_weights, rebuild, set_weights, weights_hash
-from keras_transformer.exporting.model_state import Origin
-from keras_transformer.exporting.tensorflow_loading import tokenizers_of
-from keras_transformer.exporting.model_state import Tokenizers, write_tokenizers
+from keras_transformer.exporting.model_state import (
+    Origin,
+    Tokenizers,
+    get_weights,
+    rebuild,
+    set_weights,
+    weights_hash,
+    write_tokenizers,
+)
 from keras_transformer.exporting.run_folder import RunFolder
+from keras_transformer.exporting.tensorflow_loading import tokenizers_of
 from keras_transformer.exporting.versions import versions
+from keras_transformer.models.architecture import find_preset
+from keras_transformer.process import LARGE, give_back_memory, giving_back_memory
 from keras_transformer.text.batches import MAX_TOKENS, Batches
 from keras_transformer.text.tokenizer import Tokenizer, suggest_vocab_size
+from keras_transformer.training.recipes import PAPER_PRESETS, recipe
 from keras_transformer.training.runs import embeddings
 from keras_transformer.training.runs.budget import steps_until
 from keras_transformer.training.runs.checkpointer import Checkpointer
@@ -34,19 +41,19 @@ from keras_transformer.training.runs.data import Data, as_read, varied
 from keras_transformer.training.runs.devices import default_accumulation
 from keras_transformer.training.runs.lora import adapters, add_adapters, merged_weights
 from keras_transformer.training.runs.options import Options
-from keras_transformer.training.runs.plan import Parent, Plan, batch_tokens, first_settings, make_plan
+from keras_transformer.training.runs.plan import (
+    Parent,
+    Plan,
+    batch_tokens,
+    first_settings,
+    make_plan,
+)
 from keras_transformer.training.runs.progress import ProgressBar, say
-from keras_transformer.training.recipes import PAPER_PRESETS, recipe
 from keras_transformer.training.runs.request import differences, make_request
-from keras_transformer.training.schedules import PaperSchedule
 from keras_transformer.training.runs.validation import Row, load_best, validate
+from keras_transformer.training.schedules import PaperSchedule
 from keras_transformer.translation.settings import Settings
 from keras_transformer.translation.tasks import TASKS
-
-from collections.abc import Iterable
-
-import keras
-import tensorflow as tf
 
 
 class Run:

@@ -16,9 +16,9 @@ import pytest
 
 import keras_transformer as kt
 from helpers import QUICK, command_line, run_command, write_pairs
-from keras_transformer.exporting.tensorflow_loading import from_checkpoints, tokenizers_of
 from keras_transformer.exporting.checkpoints import Checkpoint, Checkpoints
 from keras_transformer.exporting.run_folder import RunFolder
+from keras_transformer.exporting.tensorflow_loading import from_checkpoints, tokenizers_of
 from keras_transformer.training.runs.checkpointer import Checkpointer
 from keras_transformer.training.runs.run import Run
 

@@ -217,7 +217,7 @@ def test_on_a_cpu_only_a_large_model_gets_small_micro_batches():
 
 def test_memory_is_given_back_only_until_the_first_step_is_done(monkeypatch):
     trimmed = threading.Event()
-    monkeypatch.setattr(memory, "_trim", trimmed.set)
+    monkeypatch.setattr(process, "_trim", trimmed.set)
     with process.giving_back_memory() as stop:
         *_, thread = (each for each in threading.enumerate() if each.name == "trim")
         assert trimmed.wait(30)

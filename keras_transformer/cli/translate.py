@@ -31,8 +31,8 @@ from keras_transformer.corpus.finding import STANDARD_INPUT
 from keras_transformer.corpus.languages import Languages
 from keras_transformer.corpus.report import printable
 from keras_transformer.errors import InputError
-from keras_transformer.loading import check_engine, fingerprint_of
-from keras_transformer.startup import one_batch_on_each_core
+from keras_transformer.exporting.loading import check_engine, fingerprint_of
+from keras_transformer.process import one_batch_on_each_core
 from keras_transformer.translation.settings import check_beam
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
 from keras_transformer.documents.segments import Segment
-from keras_transformer.memory import without_full_collections
+from keras_transformer.process import without_full_collections
 from keras_transformer.protection.memory import Memory
 from keras_transformer.serving import limits
 from keras_transformer.serving.downloads import Downloads

@@ -3,17 +3,9 @@
 import tensorflow as tf
 from keras import ops
 
-from keras_transformer.backend.common import Shape, Tensor
-from keras_transformer.backend.products import linear
 from keras_transformer.layers import MultiHeadAttention
-from keras_transformer.layers.attention import swap_axes
-
-
-class DotProductAttention(MultiHeadAttention):
-    """q . k, without the paper's division by sqrt(d_k)."""
-
-    def score(self, queries: Tensor, keys: Tensor) -> Tensor:
-        return tf.matmul(queries, keys, transpose_b=True)
+from keras_transformer.layers.attention import linear, swap_axes
+from keras_transformer.layers.common import Shape, Tensor
 
 
 class CosineAttention(MultiHeadAttention):

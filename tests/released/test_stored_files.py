@@ -11,8 +11,8 @@ import pytest
 import sentencepiece
 
 import keras_transformer as kt
-from keras_transformer.pretrained.bert import Bert, BertConfig
-from keras_transformer.pretrained.gpt2 import Gpt2, Gpt2Config
+from keras_transformer.models.pretrained.bert import Bert, BertConfig
+from keras_transformer.models.pretrained.gpt2 import Gpt2, Gpt2Config
 
 
 def check_outputs(translator, release, name, tolerance=1e-3):
@@ -47,7 +47,9 @@ def test_a_ctranslate2_export(release, tmp_path):
     old, new = (
         json.loads((f / "keras_transformer.json").read_bytes()) for f in (folder / "1", newer)
     )
-    assert old["model"] == new["model"] and old["translator"].items() <= new["translator"].items()
+    optional = dict.fromkeys(["num_decoder_layers", "head_dim", "norm", "feed_forward"])
+    assert new["model"] == old["model"] | {"arguments": optional | old["model"]["arguments"]}
+    assert old["translator"].items() <= new["translator"].items()
 
 
 def test_a_half_finished_run_translates_and_resumes(

@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from keras_transformer.atomic import UNFINISHED, flush_to_disk, replacing
 from keras_transformer.errors import InputError
-from keras_transformer.storage.writing import UNFINISHED, flush_to_disk, replacing
 
 FORMAT_VERSION = 1
 RECORD, JOURNAL = ".keras-transformer.json", ".keras-transformer.journal"

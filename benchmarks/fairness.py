@@ -19,7 +19,7 @@ from urllib3 import encode_multipart_formdata
 
 from benchmarks.serving import serving
 from benchmarks.turns import machine
-from keras_transformer.documents.word_package import MAX_TAGS
+from keras_transformer.formats.word.package import MAX_TAGS
 from keras_transformer.serving import limits
 
 SMALL_SECONDS, HEALTH_SECONDS = 1.0, 0.2  # The most that is allowed.

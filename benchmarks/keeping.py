@@ -15,7 +15,7 @@ from pathlib import Path
 import sacrebleu
 
 import keras_transformer as kt
-from keras_transformer.documents.formats import read_document
+from keras_transformer.formats.documents import read_document
 from keras_transformer.process import one_batch_on_each_core
 from keras_transformer.protection.patterns import with_protected
 from keras_transformer.protection.spans import items_of, spelled

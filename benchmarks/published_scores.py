@@ -13,7 +13,7 @@ from pathlib import Path
 
 import keras_transformer as kt
 from benchmarks import transformers_peer
-from keras_transformer.corpus import Corpus
+from keras_transformer.formats.pairs import Corpus
 from keras_transformer.process import one_batch_on_each_core
 from keras_transformer.translation.tasks import TASKS
 

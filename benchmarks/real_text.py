@@ -13,7 +13,8 @@ from pathlib import Path
 import sacrebleu
 
 import keras_transformer as kt
-from keras_transformer.corpus import Corpus, to_simplified
+from keras_transformer.formats.pairs import Corpus
+from keras_transformer.languages import to_simplified
 from keras_transformer.process import one_batch_on_each_core
 from keras_transformer.protection.loops import without_loops
 from keras_transformer.protection.numbers import lost_numbers

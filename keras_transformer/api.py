@@ -14,5 +14,6 @@ from keras_transformer.layers import (
     PositionalEmbedding,
 )
 from keras_transformer.models import Decoder, Encoder, LanguageModel, Transformer
-from keras_transformer.text import Tokenizer, make_batches
+from keras_transformer.text.batches import make_batches
+from keras_transformer.text.tokenizer import Tokenizer
 from keras_transformer.training import recipe

@@ -1,6 +1,6 @@
 """The worst translator that still keeps the promise in `Document`'s docstring."""
 
-from keras_transformer.documents.segments import Tag, joined
+from keras_transformer.formats.segments import Tag, joined
 
 WORDS = ["Haus", "größer", "你好", "世界。", "42", "🐱", "é", " ", " ", " ", "  "]
 MARKUP = [

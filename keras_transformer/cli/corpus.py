@@ -6,10 +6,13 @@ from typing import Annotated
 
 import typer
 
-from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, clean, read_corpus, summary
+from keras_transformer.corpus import clean, read_corpus, summary
 from keras_transformer.corpus.datasets import DATASETS
-from keras_transformer.corpus.report import notices, printable
+from keras_transformer.corpus.report import notices
 from keras_transformer.corpus.weights import parse_weights
+from keras_transformer.errors import printable
+from keras_transformer.formats.files import MAX_UNPACKED_MB
+from keras_transformer.formats.pairs import Corpus
 
 _PANEL = "Reading the corpus"
 

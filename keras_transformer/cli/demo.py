@@ -7,8 +7,8 @@ import typer
 
 import keras_transformer as kt
 from keras_transformer.cli.train import suggest_translating
-from keras_transformer.corpus import Corpus
 from keras_transformer.corpus.numbers import number_pairs
+from keras_transformer.formats.pairs import Corpus
 from keras_transformer.startup import import_tensorflow
 
 STEPS = 1600

@@ -19,8 +19,10 @@ from keras_transformer.cli.corpus import (
     warn_of_damage,
 )
 from keras_transformer.cli.options import Beam, EngineName, Json, Model, Prefix, chosen, opened
-from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus
-from keras_transformer.corpus.report import printable
+from keras_transformer.corpus import read_corpus
+from keras_transformer.errors import printable
+from keras_transformer.formats.files import MAX_UNPACKED_MB
+from keras_transformer.formats.pairs import Corpus
 from keras_transformer.process import one_batch_on_each_core
 from keras_transformer.shipped import is_published
 from keras_transformer.translation.tasks import TASKS

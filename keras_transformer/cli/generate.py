@@ -8,9 +8,8 @@ from typing import Annotated
 import typer
 
 from keras_transformer import shipped
-from keras_transformer.corpus.report import printable
 from keras_transformer.decoding.sampling_checks import check_sampling
-from keras_transformer.errors import InputError
+from keras_transformer.errors import InputError, printable
 from keras_transformer.exporting.loading import load
 from keras_transformer.hub import Repository
 from keras_transformer.translation.wrong_kind import EXAMPLE, LANGUAGE_MODELS, cannot_generate

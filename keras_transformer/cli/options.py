@@ -9,9 +9,9 @@ import typer
 from keras_transformer import shipped
 from keras_transformer.corpus.datasets import DATASETS
 from keras_transformer.corpus.finding import STANDARD_INPUT
-from keras_transformer.corpus.languages import Languages
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.loading import load_for
+from keras_transformer.languages import Languages
 
 if TYPE_CHECKING:
     from keras_transformer.translation.aids import Aids

@@ -12,9 +12,8 @@ import typer
 from keras_transformer import shipped
 from keras_transformer.cli.lines import batches_of_lines
 from keras_transformer.cli.options import MODEL_HELP, Beam, EngineName, Json, Prefix, opened
-from keras_transformer.corpus.lines import read_text
-from keras_transformer.corpus.report import printable
-from keras_transformer.errors import InputError
+from keras_transformer.errors import InputError, printable
+from keras_transformer.formats.encodings import read_text
 from keras_transformer.translation.answering import answering
 from keras_transformer.translation.checks import checked
 from keras_transformer.translation.settings import MODELS_FOR

@@ -26,10 +26,11 @@ from keras_transformer.cli.corpus import (
 )
 from keras_transformer.cli.evaluate import verdict, warn_if_unsuited
 from keras_transformer.cli.options import Prefix, opened
-from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, read_corpus, split_question
-from keras_transformer.corpus.report import printable
+from keras_transformer.corpus import read_corpus
 from keras_transformer.corpus.weights import parse_weights
-from keras_transformer.errors import InputError
+from keras_transformer.errors import InputError, printable
+from keras_transformer.formats.files import MAX_UNPACKED_MB
+from keras_transformer.formats.pairs import Corpus, split_question
 from keras_transformer.process import give_back_memory, is_large, spare_memory_for
 from keras_transformer.shipped import ABOUT, locate
 from keras_transformer.startup import import_tensorflow

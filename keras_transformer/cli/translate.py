@@ -28,10 +28,9 @@ from keras_transformer.cli.options import (
     opened,
 )
 from keras_transformer.corpus.finding import STANDARD_INPUT
-from keras_transformer.corpus.languages import Languages
-from keras_transformer.corpus.report import printable
-from keras_transformer.errors import InputError
+from keras_transformer.errors import InputError, printable
 from keras_transformer.exporting.loading import check_engine, fingerprint_of
+from keras_transformer.languages import Languages
 from keras_transformer.process import one_batch_on_each_core
 from keras_transformer.translation.settings import check_beam
 
@@ -187,7 +186,7 @@ def _results(translated: "Translated") -> list[dict[str, Any]]:
 
 
 def _hint_at_file(texts: list[str]) -> None:
-    from keras_transformer.documents.formats import format_of
+    from keras_transformer.formats.documents import format_of
 
     for text in texts:
         looks_like_one = format_of(Path(text)) and " " not in text

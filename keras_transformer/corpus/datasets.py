@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from keras_transformer.corpus.chinese_sets import cedict, extracting
 from keras_transformer.corpus.chinese_sets.building import built
 from keras_transformer.corpus.dataset_files import DOWNLOADS
-from keras_transformer.corpus.files import File
-from keras_transformer.corpus.formats.aligned import read_aligned
-from keras_transformer.corpus.formats.delimited import read_delimited
 from keras_transformer.corpus.holdout import hold_out, without_overlap
-from keras_transformer.corpus.pairs import Corpus, Pair
 from keras_transformer.errors import InputError
+from keras_transformer.formats.aligned import read_aligned
+from keras_transformer.formats.files import File
+from keras_transformer.formats.pairs import Corpus, Pair
+from keras_transformer.formats.tables.delimited import read_delimited
 
 SPLITS = ("train", "valid", "test")
 

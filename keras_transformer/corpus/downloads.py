@@ -7,8 +7,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from keras_transformer.corpus.files import File
 from keras_transformer.errors import InputError
+from keras_transformer.formats.files import File
 
 DATA_VARIABLE = "KERAS_TRANSFORMER_DATA"
 HOST = "https://raw.githubusercontent.com"

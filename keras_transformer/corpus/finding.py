@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from keras_transformer.corpus.files import File
-from keras_transformer.corpus.formats.choosing import READERS
 from keras_transformer.errors import InputError
+from keras_transformer.formats.corpus_readers import READERS
+from keras_transformer.formats.files import File
 
 STANDARD_INPUT = "-"
 MAX_FILES = 200_000  # Of any kind, in one folder or zip.

@@ -8,8 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 
-from keras_transformer.corpus.pairs import Pair, check_task
-from keras_transformer.corpus.questions import SEPARATOR
+from keras_transformer.formats.pairs import SEPARATOR, Pair, check_task
 
 MIN_PAIRS = 200
 MAX_HELD_OUT = 0.05  # Of the corpus.

@@ -9,7 +9,6 @@ from itertools import combinations
 from pathlib import Path
 
 from keras_transformer.corpus.datasets import DATASETS
-from keras_transformer.corpus.files import File
 from keras_transformer.corpus.finding import (
     STANDARD_INPUT,
     as_csv_if_regular,
@@ -18,14 +17,15 @@ from keras_transformer.corpus.finding import (
     is_note,
     unzipped,
 )
-from keras_transformer.corpus.formats.aligned import language_in_name
-from keras_transformer.corpus.formats.choosing import (
+from keras_transformer.errors import InputError
+from keras_transformer.formats.aligned import language_in_name
+from keras_transformer.formats.corpus_readers import (
     READERS,
     is_exchange_format,
     shows_both_sides,
 )
-from keras_transformer.corpus.languages import common_language
-from keras_transformer.errors import InputError
+from keras_transformer.formats.files import File
+from keras_transformer.languages import common_language
 
 FileName = str | os.PathLike[str]
 

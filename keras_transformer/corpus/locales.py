@@ -4,8 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from keras_transformer.corpus.files import File
-from keras_transformer.corpus.languages import (
+from keras_transformer.errors import InputError
+from keras_transformer.formats.files import File
+from keras_transformer.formats.pairs import Corpus
+from keras_transformer.languages import (
     FLAGS,
     Languages,
     closeness,
@@ -13,8 +15,6 @@ from keras_transformer.corpus.languages import (
     language_tag,
     written_language,
 )
-from keras_transformer.corpus.pairs import Corpus
-from keras_transformer.errors import InputError
 
 _LOCALE = re.compile(r"(?:^|[._-])([a-z]{2,3}(?:[_-](?:[A-Z]{2}|[A-Z][a-z]{3}))*(?:@\w+)?)$")
 _CODE = r"[a-z]{2}(?:[_-](?:[A-Z]{2}|[A-Z][a-z]{3}))*"

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from keras_transformer.corpus.files import File
-from keras_transformer.corpus.formats.messages import SUFFIXES, may_hold_messages, read_messages
 from keras_transformer.corpus.inputs import Input, Inputs
-from keras_transformer.corpus.languages import (
+from keras_transformer.formats.files import File
+from keras_transformer.formats.json.pairs import SUFFIXES, may_hold_messages, read_messages
+from keras_transformer.formats.pairs import Corpus
+from keras_transformer.languages import (
     Languages,
     choose_two,
     closeness,
@@ -17,7 +18,6 @@ from keras_transformer.corpus.languages import (
     runs_backwards,
     written_language,
 )
-from keras_transformer.corpus.pairs import Corpus
 
 _CODE = r"[a-z]{2,3}(?:[_-](?:[a-z]{4}|[a-z]{2}|\d{3})){0,2}"
 # A folder's whole name, or before a dot in the file's. They may overlap, as in app_de.arb.

@@ -6,7 +6,7 @@ three hundred" is 一万二千三百: a translator has to regroup, and not merel
 
 import random
 
-from keras_transformer.corpus.pairs import Pair
+from keras_transformer.formats.pairs import Pair
 
 _SMALL = (  # noqa: SIM905
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "

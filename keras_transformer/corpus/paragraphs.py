@@ -3,9 +3,9 @@
 import re
 from itertools import pairwise
 
-from keras_transformer.corpus.languages import Languages
-from keras_transformer.corpus.pairs import Pair
 from keras_transformer.corpus.segmenting import ODD_SPACE, segmenter_code, sentence_ends
+from keras_transformer.formats.pairs import Pair
+from keras_transformer.languages import Languages
 
 LONG = 200  # Bytes on either side. A shorter pair fits the model as it is.
 MAX_RATIO = 1.5  # Of a sentence's share of its paragraph to its translation's share,

@@ -1,20 +1,18 @@
 """`read_corpus`: from what the user named to pairs in the direction that they asked for."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 
 from keras_transformer.corpus.datasets import SPLITS
-from keras_transformer.corpus.files import MAX_UNPACKED_MB
 from keras_transformer.corpus.inputs import FileName, Inputs, find_inputs
-from keras_transformer.corpus.languages import Languages
-from keras_transformer.corpus.lines import check_encoding
 from keras_transformer.corpus.message_sets import with_message_sets
-from keras_transformer.corpus.pairs import Corpus, check_task
-from keras_transformer.corpus.report import printable
 from keras_transformer.corpus.several import read_several
 from keras_transformer.corpus.single import read_single
 from keras_transformer.corpus.weights import weights_of
-from keras_transformer.errors import InputError
+from keras_transformer.errors import InputError, printable_errors
+from keras_transformer.formats.encodings import check_encoding
+from keras_transformer.formats.files import MAX_UNPACKED_MB
+from keras_transformer.formats.pairs import Corpus, check_task
+from keras_transformer.languages import Languages
 
 
 def read_corpus(
@@ -67,12 +65,3 @@ def read_inputs(
         return read_single(inputs.corpora[0], asked, task, split)
     each = weights_of(inputs.corpora, weights or {})
     return read_several(inputs, each, asked, task, split, skip_bad_files)
-
-
-@contextmanager
-def printable_errors() -> Iterator[None]:
-    """Parsers quote the file in their messages."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(printable(str(error))) from None

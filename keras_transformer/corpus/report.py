@@ -1,13 +1,12 @@
 """What was read and what training would drop, as plain text."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from statistics import median_low
 
 from keras_transformer.corpus.cleaning import REASONS, Cleaned
-from keras_transformer.corpus.pairs import Corpus, Pair
-from keras_transformer.corpus.questions import split_question
+from keras_transformer.errors import printable
+from keras_transformer.formats.pairs import Corpus, Pair, split_question
 
 SHOWN_PAIRS = 3
 SHOWN_CHARACTERS = 100
@@ -17,14 +16,6 @@ _PARTS = {
     "summarize": ("Document", "Summary"),
     "answer": ("Question", "Context", "Answer"),
 }
-
-# Control codes, line separators, marks that reorder text, and bytes of undecodable file names.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """The text with anything that a terminal would obey spelled out as a JSON escape."""
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def summary(corpus: Corpus, cleaned: Cleaned) -> str:

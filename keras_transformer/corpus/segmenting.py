@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import sentencex
 
-from keras_transformer.corpus.chinese import is_chinese
+from keras_transformer.languages import is_chinese
 
 # sentencex crashes on a no-break space after an initial.
 ODD_SPACE = r"[^\S\x00-\x85\u2028\u2029]"

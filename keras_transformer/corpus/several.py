@@ -7,12 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from keras_transformer.corpus.errors import NotACorpus, OtherLanguages
-from keras_transformer.corpus.formats.choosing import is_table
-from keras_transformer.corpus.formats.jsonl import starts_like_corpus
-from keras_transformer.corpus.formats.messages import SUFFIXES
 from keras_transformer.corpus.inputs import Input, Inputs
-from keras_transformer.corpus.languages import Languages, closeness, language_tag, written_language
 from keras_transformer.corpus.locales import (
     chosen_locales,
     gettext_locale,
@@ -22,9 +17,13 @@ from keras_transformer.corpus.locales import (
     locale_in_path,
     usual_direction,
 )
-from keras_transformer.corpus.pairs import Corpus, Pair, Part
 from keras_transformer.corpus.single import directed, read_for_task, read_translations
-from keras_transformer.errors import InputError
+from keras_transformer.errors import InputError, NotACorpus, OtherLanguages
+from keras_transformer.formats.corpus_readers import is_table
+from keras_transformer.formats.json.pairs import SUFFIXES
+from keras_transformer.formats.json.records import starts_like_corpus
+from keras_transformer.formats.pairs import Corpus, Pair, Part
+from keras_transformer.languages import Languages, closeness, language_tag, written_language
 
 _KINDS, _LANGUAGES, _EMPTY = "of other kinds", "in other languages", "with no finished pair"
 _NO_TRANSLATION = (

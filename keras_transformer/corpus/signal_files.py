@@ -9,8 +9,8 @@ import tarfile
 from pathlib import Path
 
 from keras_transformer.corpus import downloads
-from keras_transformer.corpus.files import File
 from keras_transformer.errors import InputError
+from keras_transformer.formats.files import File
 
 FOLDER = "signals"
 ETTH1 = downloads.Download(

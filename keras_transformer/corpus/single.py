@@ -5,22 +5,21 @@ from contextlib import suppress
 from dataclasses import replace
 
 from keras_transformer.corpus.datasets import read_dataset
-from keras_transformer.corpus.errors import NotACorpus, OtherLanguages
-from keras_transformer.corpus.files import File
-from keras_transformer.corpus.formats.aligned import language_in_name, read_aligned
-from keras_transformer.corpus.formats.choosing import read_file
-from keras_transformer.corpus.formats.examples import likely_task, read_examples
 from keras_transformer.corpus.inputs import Input
-from keras_transformer.corpus.languages import (
+from keras_transformer.corpus.message_sets import read_message_set
+from keras_transformer.errors import InputError, NotACorpus, OtherLanguages
+from keras_transformer.formats.aligned import language_in_name, read_aligned
+from keras_transformer.formats.corpus_readers import read_file
+from keras_transformer.formats.examples import likely_task, read_examples
+from keras_transformer.formats.files import File
+from keras_transformer.formats.pairs import Corpus
+from keras_transformer.languages import (
     FLAGS,
     Languages,
     choose_two,
     closeness,
     runs_backwards,
 )
-from keras_transformer.corpus.message_sets import read_message_set
-from keras_transformer.corpus.pairs import Corpus
-from keras_transformer.errors import InputError
 
 
 def read_single(given: Input, asked: Languages, task: str, split: str) -> Corpus:

@@ -2,13 +2,12 @@
 
 import os
 
-from keras_transformer.corpus.files import MAX_UNPACKED_MB
 from keras_transformer.corpus.finding import expanded, find_files
-from keras_transformer.corpus.formats.choosing import read_file
-from keras_transformer.corpus.formats.table import OneColumn
-from keras_transformer.corpus.pairs import Corpus
-from keras_transformer.corpus.report import printable
-from keras_transformer.errors import InputError
+from keras_transformer.errors import InputError, printable
+from keras_transformer.formats.corpus_readers import read_file
+from keras_transformer.formats.files import MAX_UNPACKED_MB
+from keras_transformer.formats.pairs import Corpus
+from keras_transformer.formats.tables.rows import OneColumn
 
 
 def read_terms(

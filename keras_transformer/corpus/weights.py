@@ -6,8 +6,8 @@ from pathlib import Path
 
 from keras_transformer.corpus.finding import expanded
 from keras_transformer.corpus.inputs import FileName, Input
-from keras_transformer.corpus.pairs import Pair
 from keras_transformer.errors import InputError
+from keras_transformer.formats.pairs import Pair
 
 MAX_WEIGHT = 100
 

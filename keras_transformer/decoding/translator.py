@@ -14,10 +14,11 @@ from keras_transformer.decoding.published_search import published_search
 from keras_transformer.decoding.rules import at_least, never, no_repeats, obey, opening_with
 from keras_transformer.decoding.search import beam_search
 from keras_transformer.errors import InputError
+from keras_transformer.languages import LANGUAGE_TOKEN
 from keras_transformer.layers.common import Tensor
-from keras_transformer.text import Tokenizer
+from keras_transformer.text.tokenizer import Tokenizer
 from keras_transformer.translation.engine import Engine
-from keras_transformer.translation.settings import LANGUAGE_TOKEN, Settings, check_beam
+from keras_transformer.translation.settings import Settings, check_beam
 from keras_transformer.translation.text_translator import TextTranslator
 
 Rules = dict[str, Tensor]  # One task's values of SEARCH_RULES. They replace those of the Settings.

@@ -7,10 +7,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from keras_transformer.corpus import Pair
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.plain_tokenizers import PlainTokenizer, read_tokenizer, stripped
 from keras_transformer.exporting.settings_files import EXPORT_VERSION, Description, read_settings
+from keras_transformer.formats.pairs import Pair
 from keras_transformer.plots import Attention
 from keras_transformer.process import callers, is_for_much_text
 from keras_transformer.translation.engine import PairScore, Translation

@@ -10,7 +10,7 @@ import regex
 import sentencepiece
 
 from keras_transformer import spelling
-from keras_transformer.translation.settings import LANGUAGE_TOKEN
+from keras_transformer.languages import LANGUAGE_TOKEN
 
 _ASCII_SPACE = " \t\n\v\f\r"  # All that TensorFlow strips.
 _BYTE_OF_LETTER = {letter: byte for byte, letter in enumerate(spelling.LETTER_OF_BYTE)}

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from keras_transformer.corpus import Pair, fingerprint
+from keras_transformer.formats.pairs import Pair, fingerprint
 from keras_transformer.protection.spans import WORD, Found, Span
 
 # Chinese and Thai mark no words. An accent may be a character of its own.

@@ -6,9 +6,8 @@ import unicodedata
 from collections import Counter
 from functools import cached_property
 
-from keras_transformer.corpus import Corpus, fingerprint
-from keras_transformer.documents.editing import tags_of
-from keras_transformer.documents.segments import Piece, Pieces, Tag, joined
+from keras_transformer.formats.pairs import Corpus, fingerprint
+from keras_transformer.formats.segments import Piece, Pieces, Tag, joined, tags_of
 from keras_transformer.protection.patterns import with_protected
 from keras_transformer.protection.spans import BREAK, items_of, spans_of, spelled
 

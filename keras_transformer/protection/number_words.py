@@ -6,7 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 
-from keras_transformer.documents.plurals import locale_of
+from keras_transformer.formats.plurals import locale_of
 
 _CHINESE = re.compile(
     r"[零〇一二两三四五六七八九十百千万亿]{1,30}(?:点[零一二三四五六七八九]{1,9}[万亿]?)?"

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from keras_transformer.documents.segments import Piece, Pieces, Tag, joined
+from keras_transformer.formats.segments import Piece, Pieces, Tag, joined
 
 # So that a pattern can search the whole text, each span is one character in it, by its kind. The
 # kinds are those of a file's tags.

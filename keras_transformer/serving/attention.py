@@ -9,7 +9,7 @@ from fastapi import FastAPI
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from keras_transformer.corpus import Pair
+from keras_transformer.formats.pairs import Pair
 from keras_transformer.plots.attention_weights import KINDS
 from keras_transformer.serving import limits
 from keras_transformer.serving.limits import Refusal

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
-from keras_transformer.corpus.languages import written_language
-from keras_transformer.corpus.scripts import script_sizes
+from keras_transformer.languages import script_sizes, written_language
 
 _SAMPLE = 2000  # Characters.
 _SCRIPTS = {  # Ways of writing that Unicode has no one script for.

@@ -11,7 +11,7 @@ from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
-from keras_transformer.documents.segments import Segment
+from keras_transformer.formats.segments import Segment
 from keras_transformer.process import without_full_collections
 from keras_transformer.protection.memory import Memory
 from keras_transformer.serving import limits

@@ -4,7 +4,7 @@ from typing import Any
 
 import langcodes
 
-from keras_transformer.corpus.languages import closeness, language_tag
+from keras_transformer.languages import closeness, language_tag
 from keras_transformer.serving.detecting import Guess, detect
 from keras_transformer.serving.limits import Refusal
 from keras_transformer.serving.models import Choice, Models, with_script

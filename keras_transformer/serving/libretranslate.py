@@ -7,9 +7,9 @@ from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator
 from pydantic_core import to_json
 
-from keras_transformer.documents.formats import SUFFIXES
-from keras_transformer.documents.html import read_html
-from keras_transformer.documents.segments import Document, joined
+from keras_transformer.formats.documents import SUFFIXES
+from keras_transformer.formats.html.document import read_html
+from keras_transformer.formats.segments import Document, joined
 from keras_transformer.process import without_full_collections
 from keras_transformer.serving import limits
 from keras_transformer.serving.exchange import json_response

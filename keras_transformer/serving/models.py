@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from keras_transformer.corpus.languages import Languages, preference
+from keras_transformer.languages import Languages, preference
 from keras_transformer.serving.limits import Refusal
 from keras_transformer.serving.watcher import Version, VersionWatcher
 from keras_transformer.translation.aids import Aids

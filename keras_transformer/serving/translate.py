@@ -8,8 +8,8 @@ from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel, Field
 from pydantic_core import to_json
 
-from keras_transformer.documents.plain import without_wraps
-from keras_transformer.documents.segments import joined
+from keras_transformer.formats.plain import without_wraps
+from keras_transformer.formats.segments import joined
 from keras_transformer.serving.attention import Weights, attentions
 from keras_transformer.serving.forms import read_fields
 from keras_transformer.serving.libretranslate import answer_libre, is_libre

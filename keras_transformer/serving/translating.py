@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from keras_transformer.documents.segments import Pieces
+from keras_transformer.formats.segments import Pieces
 from keras_transformer.serving import limits
 from keras_transformer.serving.models import Choice
 from keras_transformer.serving.request_queue import RequestQueue

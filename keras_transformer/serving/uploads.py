@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from keras_transformer.corpus.files import File
-from keras_transformer.corpus.lines import check_encoding
-from keras_transformer.corpus.report import printable
-from keras_transformer.documents.formats import FORMATS, SUFFIXES
-from keras_transformer.errors import InputError
+from keras_transformer.errors import InputError, printable
+from keras_transformer.formats.documents import FORMATS, SUFFIXES
+from keras_transformer.formats.encodings import check_encoding
+from keras_transformer.formats.files import File
 from keras_transformer.protection.memory import Memory
 from keras_transformer.serving import limits
 from keras_transformer.serving.exchange import too_large_a_file

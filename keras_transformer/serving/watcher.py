@@ -11,10 +11,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from keras_transformer.corpus.languages import Languages
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.run_folder import RunFolder
 from keras_transformer.exporting.versions import versions
+from keras_transformer.languages import Languages
 from keras_transformer.translation.tasks import TASKS
 from keras_transformer.translation.text_translator import TextTranslator
 

@@ -10,7 +10,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_transformer.corpus import Pair
+from keras_transformer.formats.pairs import Pair
 from keras_transformer.study.ablations import toy_transformer
 from keras_transformer.study.tasks import END, PAD, START, Task
 from keras_transformer.study.trainer import BATCH_SIZE, Trainer

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from keras_transformer.corpus import Pair
 from keras_transformer.corpus.numbers import in_chinese, in_english, number_pairs
 from keras_transformer.errors import InputError
+from keras_transformer.formats.pairs import Pair
 
 PAD, START, END = range(3)
 Arrays = tuple[tuple[np.ndarray, np.ndarray], np.ndarray]  # (source_ids, target_ids), labels

@@ -7,7 +7,7 @@ words and each byte is written as a letter. So this one too travels inside an ex
 import numpy as np
 import tensorflow as tf
 
-from keras_transformer.corpus.scripts import usual_scripts
+from keras_transformer.languages import usual_scripts
 from keras_transformer.layers.common import Tensor
 from keras_transformer.spelling import CUT, CUTTING, LETTER_OF_BYTE
 from keras_transformer.text.listed_tokenizer import ListedTokenizer, Vocabulary

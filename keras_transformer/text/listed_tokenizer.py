@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import tensorflow as tf
 
+from keras_transformer.languages import LANGUAGE_TOKEN
 from keras_transformer.layers.common import Tensor
 from keras_transformer.spelling import CLOSING_UP, UNFIT
 from keras_transformer.text.tidying import replaced, widen
 from keras_transformer.text.tokenizer import Tokenizer
-from keras_transformer.translation.settings import LANGUAGE_TOKEN
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ import sentencepiece
 import tensorflow as tf
 import tensorflow_text
 
-from keras_transformer.corpus import Pair, check_pairs, simplification_rules
-from keras_transformer.corpus.scripts import usual_scripts
 from keras_transformer.errors import InputError
+from keras_transformer.formats.pairs import Pair, check_pairs
+from keras_transformer.languages import simplification_rules, usual_scripts
 from keras_transformer.layers.common import Tensor
 from keras_transformer.spelling import CONTROL_BYTES, FOLDS
 from keras_transformer.text import tidying

@@ -8,14 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from keras_transformer.corpus import MAX_UNPACKED_MB, Corpus, Pair
 from keras_transformer.corpus.finding import expanded
 from keras_transformer.corpus.inputs import find_inputs
-from keras_transformer.corpus.languages import Languages, closeness
-from keras_transformer.corpus.reading import printable_errors, read_inputs
+from keras_transformer.corpus.reading import read_inputs
 from keras_transformer.corpus.report import notices
 from keras_transformer.corpus.terms import read_terms
-from keras_transformer.errors import InputError
+from keras_transformer.errors import InputError, printable_errors
+from keras_transformer.formats.files import MAX_UNPACKED_MB
+from keras_transformer.formats.pairs import Corpus, Pair
+from keras_transformer.languages import Languages, closeness
 from keras_transformer.protection.glossary import Glossary
 from keras_transformer.protection.memory import Memory
 from keras_transformer.translation.checks import checked_pairs

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from keras_transformer.corpus.questions import ask, split_question
 from keras_transformer.errors import InputError
+from keras_transformer.formats.pairs import ask, split_question
 from keras_transformer.translation.windows import Span, Window, words_of
 from keras_transformer.translation.work import Work, together
 

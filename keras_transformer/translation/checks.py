@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from keras_transformer.corpus import Pair, check_pairs
 from keras_transformer.errors import InputError
+from keras_transformer.formats.pairs import Pair, check_pairs
 
 
 def untensored(texts: Any) -> Any:

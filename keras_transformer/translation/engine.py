@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
 
-from keras_transformer.corpus import Pair
+from keras_transformer.formats.pairs import Pair
 from keras_transformer.plots import Attention
 
 

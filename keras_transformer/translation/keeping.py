@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from keras_transformer.corpus import Pair
+from keras_transformer.formats.pairs import Pair
 from keras_transformer.protection.loops import without_loops
 from keras_transformer.protection.numbers import Languages, Number, as_written, lost_numbers
 from keras_transformer.protection.patterns import syntax_in

@@ -4,7 +4,7 @@ import unicodedata
 from functools import cache
 
 from keras_transformer import shipped
-from keras_transformer.corpus.scripts import unknown_script, usual_scripts
+from keras_transformer.languages import unknown_script, usual_scripts
 from keras_transformer.translation.settings import Settings
 
 

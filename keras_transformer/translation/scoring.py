@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import Any
 
-from keras_transformer.corpus import Pair, is_chinese, to_simplified
-from keras_transformer.corpus.chinese import HAN
 from keras_transformer.errors import InputError
+from keras_transformer.formats.pairs import Pair
+from keras_transformer.languages import HAN, is_chinese, to_simplified
 from keras_transformer.translation.checks import checked_pairs
 from keras_transformer.translation.tasks import TASKS
 from keras_transformer.translation.text_translator import TextTranslator

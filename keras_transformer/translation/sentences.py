@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from keras_transformer.corpus import is_chinese
 from keras_transformer.corpus.segmenting import ODD_SPACE, segmenter_code, sentence_ends
+from keras_transformer.languages import is_chinese
 from keras_transformer.protection.spans import BREAK, CLOSE, OPEN, POINT, WORD
 
 _LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")

@@ -1,15 +1,13 @@
 """What a translator knows besides its weights and its vocabulary."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from keras_transformer.corpus.languages import preference
 from keras_transformer.errors import InputError
+from keras_transformer.languages import LANGUAGE_TOKEN, preference
 
 MAX_BEAM = 32
-LANGUAGE_TOKEN = re.compile(">>[^<]*<<")  # Such as >>cmn_Hans<<. It tells Marian what to write.
 MODELS_FOR = {
     "translate": "en-zh, hf:google-t5/t5-small and hf:Helsinki-NLP/opus-mt-en-de",
     "summarize": "hf:google-t5/t5-small and hf:facebook/bart-large-cnn",

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from keras_transformer.corpus.questions import split_question
+from keras_transformer.formats.pairs import split_question
 from keras_transformer.translation import answering, summarizing
 from keras_transformer.translation.windows import Window
 from keras_transformer.translation.work import Work

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, overload
 
-from keras_transformer.corpus import Pair
-from keras_transformer.documents.segments import Pieces, joined
 from keras_transformer.errors import InputError
+from keras_transformer.formats.pairs import Pair
+from keras_transformer.formats.segments import Pieces, joined
 from keras_transformer.plots import Attention
 from keras_transformer.process import callers
 from keras_transformer.translation import notices

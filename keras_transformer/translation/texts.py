@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from keras_transformer.corpus import Pair
-from keras_transformer.documents.segments import Pieces, joined
+from keras_transformer.formats.pairs import Pair
+from keras_transformer.formats.segments import Pieces, joined
 from keras_transformer.protection.memory import Memory
 from keras_transformer.protection.patterns import with_protected
 from keras_transformer.protection.spans import (

@@ -8,7 +8,7 @@ import pytest
 
 import keras_transformer as kt
 from helpers import QUICK, write_pairs
-from keras_transformer.corpus import Corpus
+from keras_transformer.formats.pairs import Corpus
 from keras_transformer.training.runs import budget, run
 
 

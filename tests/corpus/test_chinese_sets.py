@@ -5,11 +5,11 @@ import pooch
 import pytest
 
 from keras_transformer.corpus import read_corpus
-from keras_transformer.corpus.chinese import in_mainland_spelling
 from keras_transformer.corpus.chinese_sets import aligning, cedict, sources
 from keras_transformer.corpus.chinese_sets.building import built
 from keras_transformer.corpus.downloads import Download, Snapshot
 from keras_transformer.errors import InputError
+from keras_transformer.languages import in_mainland_spelling
 
 DICTIONARY = """# A comment
 貓咪 猫咪 [mao1 mi1] /kitty/cat/

@@ -6,11 +6,12 @@ import threading
 import pooch
 import pytest
 
-from keras_transformer.corpus import clean, downloads, read_corpus, to_simplified
+from keras_transformer.corpus import clean, downloads, read_corpus
 from keras_transformer.corpus.dataset_files import DOWNLOADS
 from keras_transformer.corpus.datasets import give_credit
 from keras_transformer.corpus.holdout import normalise
 from keras_transformer.errors import InputError
+from keras_transformer.languages import to_simplified
 
 CONTENT = b"a dog runs .\n"
 DOWNLOAD = downloads.Download("toy", "val.en", hashlib.sha256(CONTENT).hexdigest())

@@ -9,8 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keras_transformer.corpus import ask, clean, hold_out, read_corpus, split_question, summary
+from keras_transformer.corpus import clean, hold_out, read_corpus, summary
 from keras_transformer.errors import InputError
+from keras_transformer.formats.pairs import ask, split_question
 
 HEADER = ["id", "Article", "Highlights"]
 ROWS = [

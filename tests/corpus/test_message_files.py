@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from keras_transformer.corpus import read_corpus
-from keras_transformer.corpus.pairs import Message
 from keras_transformer.errors import InputError
+from keras_transformer.formats.pairs import Message
 
 OPEN = {"en": "Open", "zh": "打开", "de": "Öffnen", "zh-TW": "開啟", "en-GB": "Open up"}
 PLURAL = "{n, plural, one {# file} other {# files}}", "{n, plural, other {#个文件}}"

@@ -3,11 +3,10 @@ import json
 import pytest
 
 from keras_transformer.corpus import read_corpus
-from keras_transformer.corpus.errors import NotACorpus, OtherLanguages
-from keras_transformer.corpus.files import File
-from keras_transformer.corpus.formats.choosing import read_file
-from keras_transformer.corpus.formats.table import OneColumn
-from keras_transformer.errors import InputError
+from keras_transformer.errors import InputError, NotACorpus, OtherLanguages
+from keras_transformer.formats.corpus_readers import read_file
+from keras_transformer.formats.files import File
+from keras_transformer.formats.tables.rows import OneColumn
 
 SLOVENE = "nplurals=4; plural=(n%100==1 ? 1 : n%100==2 ? 2 : n%100==3 || n%100==4 ? 3 : 0);"
 YES = [("Yes", "Ja")]

@@ -1,11 +1,9 @@
 import pytest
 
 from keras_transformer.corpus import read_corpus
-from keras_transformer.corpus.errors import NotACorpus, OtherLanguages
-from keras_transformer.corpus.files import File
-from keras_transformer.corpus.formats import broken_units
-from keras_transformer.corpus.formats.choosing import read_file
-from keras_transformer.errors import InputError
+from keras_transformer.errors import InputError, NotACorpus, OtherLanguages
+from keras_transformer.formats.corpus_readers import read_file
+from keras_transformer.formats.files import File
 
 TOOLS = (
     'xmlns:sdl="http://sdl.com/FileTypes/SdlXliff/1.0" xmlns:mq="MQXliff" '
@@ -235,7 +233,7 @@ SOUND = {"en": "<![CDATA[</tu>]]> &amp; <!-- <tu> -->you", "de": "Grüße"}
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
 def test_a_broken_unit_is_left_out(write, monkeypatch, text, cause, encoding):
-    monkeypatch.setattr(broken_units, "_CHUNK", 7)
+    monkeypatch.setattr("keras_transformer.formats.xml.units._MENDING_CHUNK", 7)
     start = f'<?xml version="1.0" encoding="{encoding}"?><!DOCTYPE tmx SYSTEM "tmx14.dtd">'
     memory = tmx(SOUND, {"en": "a\nb", "de": text}, SOUND, start=start)
     corpus = read_corpus(write("a.tmx", memory, encoding))

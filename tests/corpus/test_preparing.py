@@ -5,15 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keras_transformer.corpus import (
-    clean,
-    fingerprint,
-    hold_out,
-    is_chinese,
-    simplification_rules,
-    to_simplified,
-)
+from keras_transformer.corpus import clean, hold_out
 from keras_transformer.corpus.holdout import normalise
+from keras_transformer.formats.pairs import fingerprint
+from keras_transformer.languages import is_chinese, simplification_rules, to_simplified
 
 
 def numbered(count):

@@ -1,6 +1,6 @@
 import pytest
 
-from keras_transformer.corpus.scripts import scripts_taught, unknown_script, usual_scripts
+from keras_transformer.languages import scripts_taught, unknown_script, usual_scripts
 
 
 def test_a_few_names_do_not_make_a_script_usual():

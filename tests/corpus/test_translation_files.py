@@ -1,7 +1,8 @@
 import pytest
 
-from keras_transformer.corpus import fingerprint, read_corpus
+from keras_transformer.corpus import read_corpus
 from keras_transformer.errors import InputError
+from keras_transformer.formats.pairs import fingerprint
 
 
 def tmx(*units, srclang="en", doctype=""):

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keras_transformer.corpus import Corpus, clean, read_corpus
+from keras_transformer.corpus import clean, read_corpus
 from keras_transformer.corpus.paragraphs import sentence_pairs
 from keras_transformer.corpus.weights import parse_weights, repeated
 from keras_transformer.errors import InputError
+from keras_transformer.formats.pairs import Corpus
 
 ENGLISH = [
     "Open the lid of the machine before you do anything else.",

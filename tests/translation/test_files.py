@@ -9,8 +9,8 @@ from collections import Counter
 import pytest
 
 import keras_transformer as kt
-from keras_transformer.documents.editing import tags_of
-from keras_transformer.documents.formats import read_document
+from keras_transformer.formats.documents import read_document
+from keras_transformer.formats.segments import tags_of
 from keras_transformer.protection.patterns import with_protected
 from keras_transformer.protection.spans import items_of, spans_of, spelled
 from scripted import Scripted, Shouter, garbage_engine

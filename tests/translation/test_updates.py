@@ -15,8 +15,8 @@ from PIL import Image
 
 import keras_transformer as kt
 import projects
-from keras_transformer.documents.editing import text_of
-from keras_transformer.documents.formats import as_prose, format_of, read_document
+from keras_transformer.formats.documents import as_prose, format_of, read_document
+from keras_transformer.formats.segments import text_of
 from keras_transformer.translation.projects.record import RECORD
 from keras_transformer.translation.projects.run import BACKUPS
 from projects import Model

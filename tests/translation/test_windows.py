@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import keras_transformer as kt
-from keras_transformer.corpus import split_question
+from keras_transformer.formats.pairs import split_question
 from keras_transformer.translation.answering import locate, part_to_learn
 from keras_transformer.translation.windows import Window
 from scripted import Reader, Shouter

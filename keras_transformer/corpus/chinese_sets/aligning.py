@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from keras_transformer.corpus.chinese_sets.cedict import meanings, stems
-from keras_transformer.corpus.pairs import Pair
 from keras_transformer.corpus.paragraphs import sentences
+from keras_transformer.formats.pairs import Pair
 
 Move = tuple[int, int]  # So many English segments go with so many Chinese ones.
 

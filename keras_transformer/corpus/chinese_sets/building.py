@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from keras_transformer.corpus.chinese import HAN, in_mainland_spelling
 from keras_transformer.corpus.downloads import cache_folder
 from keras_transformer.corpus.holdout import without_overlap
-from keras_transformer.corpus.pairs import Pair
+from keras_transformer.formats.pairs import Pair
+from keras_transformer.languages import HAN, in_mainland_spelling
 
 VERSION = 1  # Of all in this folder. A change that alters a set must raise it.
 MAX_WORDS = 70

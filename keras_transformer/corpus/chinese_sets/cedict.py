@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from keras_transformer.corpus.chinese import to_simplified
 from keras_transformer.corpus.chinese_sets import sources
-from keras_transformer.corpus.files import File
-from keras_transformer.corpus.pairs import Pair
+from keras_transformer.formats.files import File
+from keras_transformer.formats.pairs import Pair
+from keras_transformer.languages import to_simplified
 
 _ENTRY = re.compile(r"(?m)^[^#\s]\S* (\S+) \[(.*?)\] /(.*)/")
 _ASIDE = re.compile(r"\s*(\([^()]*\)|\[.*?\])")

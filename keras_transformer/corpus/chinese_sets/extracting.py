@@ -8,15 +8,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from keras_transformer.corpus.chinese import HAN, to_simplified
 from keras_transformer.corpus.chinese_sets import sources
 from keras_transformer.corpus.chinese_sets.aligning import aligned_sentences
 from keras_transformer.corpus.downloads import Download
-from keras_transformer.corpus.files import File
-from keras_transformer.corpus.formats.choosing import read_file
 from keras_transformer.corpus.holdout import without_overlap
-from keras_transformer.corpus.pairs import Pair
 from keras_transformer.corpus.paragraphs import sentence_pairs
+from keras_transformer.formats.corpus_readers import read_file
+from keras_transformer.formats.files import File
+from keras_transformer.formats.pairs import Pair
+from keras_transformer.languages import HAN, to_simplified
 
 _HAN = HAN.pattern.strip("[]")
 _EXAMPLE = re.compile(

@@ -6,8 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from keras_transformer.corpus.report import printable
-from keras_transformer.errors import InputError
+from keras_transformer.errors import InputError, printable
 from keras_transformer.hub import Repository
 from keras_transformer.models.pretrained.tokenizer_files import read_about
 

@@ -17,8 +17,8 @@ import pydantic
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
 from keras_transformer import layers
-from keras_transformer.corpus.languages import language_tag
 from keras_transformer.hub import Repository
+from keras_transformer.languages import language_tag
 from keras_transformer.layers.common import serializable
 from keras_transformer.layers.variants import RelativeBias, UnscaledAttention
 from keras_transformer.layers.variants.tanh_gelu import tanh_gelu

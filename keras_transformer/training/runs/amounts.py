@@ -8,8 +8,8 @@ import random
 import re
 from decimal import Decimal
 
-from keras_transformer.corpus import Pair
-from keras_transformer.corpus.chinese import HAN
+from keras_transformer.formats.pairs import Pair
+from keras_transformer.languages import HAN
 
 _GROUPED = r"\d{1,3}(?:,\d{3})+(?![\d.,]\d)"
 _ENGLISH = re.compile(rf"(?<![\d.,])(?:\d[\d.,]* [mb]illion\b|{_GROUPED})")

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from keras_transformer.corpus import Pair
-from keras_transformer.corpus.chinese import HAN
+from keras_transformer.formats.pairs import Pair
+from keras_transformer.languages import HAN
 from keras_transformer.training.runs.amounts import has_one_amount, with_other_amount
 from keras_transformer.training.runs.lexicon import Lexicon, Link, is_letter, words_of
 

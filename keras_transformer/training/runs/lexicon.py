@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from keras_transformer.corpus import Pair
+from keras_transformer.formats.pairs import Pair
 from keras_transformer.protection.patterns import syntax_in
 
 FEWEST, MOST = 4, 40  # Pairs in which a word is looked at.

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from keras_transformer.corpus import Corpus
-from keras_transformer.corpus.scripts import scripts_taught
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.model_state import describe
 from keras_transformer.exporting.saved_model import LoadedTranslator
+from keras_transformer.formats.pairs import Corpus
+from keras_transformer.languages import scripts_taught
 from keras_transformer.models import Transformer
 from keras_transformer.models.architecture import find_preset
 from keras_transformer.text.batches import MAX_TOKENS, Batches

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from keras_transformer.corpus import Corpus, Pair, fingerprint
-from keras_transformer.corpus.report import printable
+from keras_transformer.errors import printable
+from keras_transformer.formats.pairs import Corpus, Pair, fingerprint
 from keras_transformer.training.runs.options import Options, flag
 
 SHOWN_FILES = 10

@@ -12,7 +12,6 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from keras_transformer.corpus import fingerprint
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.export import export
@@ -28,6 +27,7 @@ from keras_transformer.exporting.model_state import (
 from keras_transformer.exporting.run_folder import RunFolder
 from keras_transformer.exporting.tensorflow_loading import tokenizers_of
 from keras_transformer.exporting.versions import versions
+from keras_transformer.formats.pairs import fingerprint
 from keras_transformer.models.architecture import find_preset
 from keras_transformer.process import LARGE, give_back_memory, giving_back_memory
 from keras_transformer.text.batches import MAX_TOKENS, Batches

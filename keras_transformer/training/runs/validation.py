@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from keras_transformer.corpus import Pair
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.exporting.checkpoints import Checkpoints
 from keras_transformer.exporting.model_state import average, set_weights
+from keras_transformer.formats.pairs import Pair
 from keras_transformer.plots.curves import metric_of
 from keras_transformer.translation import evaluate
 from keras_transformer.translation.tasks import TASKS

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from keras_transformer.documents.catalogues import Unit
-from keras_transformer.documents.formats import parse_catalogue
-from keras_transformer.documents.messages_merging import remembered
 from keras_transformer.errors import InputError
+from keras_transformer.formats.catalogues import Unit
+from keras_transformer.formats.documents import parse_catalogue
+from keras_transformer.formats.json.merging import remembered
 from keras_transformer.protection.memory import Memory, placeholders_in
 
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from keras_transformer.corpus.languages import closeness
-from keras_transformer.documents.blocks import Unmatched
-from keras_transformer.documents.catalogues import Catalogue, Kept, Unit
-from keras_transformer.documents.formats import parse_catalogue, parse_document
-from keras_transformer.documents.segments import Segment
+from keras_transformer.formats.blocks import Unmatched
+from keras_transformer.formats.catalogues import Catalogue, Kept, Unit
+from keras_transformer.formats.documents import parse_catalogue, parse_document
+from keras_transformer.formats.segments import Segment
+from keras_transformer.languages import closeness
 from keras_transformer.protection.memory import Memory
 from keras_transformer.protection.spans import spelled
 from keras_transformer.translation.projects.approved import approved

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from difflib import SequenceMatcher
 from typing import TypeVar
 
-from keras_transformer.documents.blocks import BLANK_LINE, LINE_BREAK, WHITE, WORDS
+from keras_transformer.formats.blocks import BLANK_LINE, LINE_BREAK, WHITE, WORDS
 
 A = TypeVar("A")
 B = TypeVar("B")

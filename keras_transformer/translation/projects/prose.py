@@ -10,9 +10,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from keras_transformer.documents.blocks import WHITE, WORDS, Block, Prose, Unmatched, moved
-from keras_transformer.documents.formats import as_prose, parse_document
-from keras_transformer.documents.segments import Segment, Span, edited
+from keras_transformer.formats.blocks import WHITE, WORDS, Block, Prose, Unmatched, moved
+from keras_transformer.formats.documents import as_prose, parse_document
+from keras_transformer.formats.segments import Segment, Span, edited
 from keras_transformer.protection.memory import Memory
 from keras_transformer.translation.projects.matching import aligned, equal, kind_of, similar, sketch
 from keras_transformer.translation.projects.record import MEMORY, MODEL, PERSON, digest

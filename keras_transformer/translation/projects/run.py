@@ -9,20 +9,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from keras_transformer.corpus.languages import Languages, closeness
-from keras_transformer.corpus.lines import check_encoding
-from keras_transformer.corpus.report import printable
-from keras_transformer.documents.blocks import Unmatched
-from keras_transformer.documents.editing import tags_of
-from keras_transformer.documents.formats import (
+from keras_transformer.errors import InputError, printable
+from keras_transformer.formats.blocks import Unmatched
+from keras_transformer.formats.documents import (
     CATALOGUES,
     SETTINGS,
     checked_format,
     format_of,
     parse_document,
 )
-from keras_transformer.documents.segments import Pieces, Segment
-from keras_transformer.errors import InputError
+from keras_transformer.formats.encodings import check_encoding
+from keras_transformer.formats.segments import Pieces, Segment, tags_of
+from keras_transformer.languages import Languages, closeness
 from keras_transformer.protection.memory import Memory
 from keras_transformer.translation.aids import Aids, FileName
 from keras_transformer.translation.projects import record, tree

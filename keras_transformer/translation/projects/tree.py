@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from keras_transformer.corpus.languages import common_language
-from keras_transformer.documents.formats import SETTINGS, format_of
-from keras_transformer.documents.messages import is_label, is_language
+from keras_transformer.formats.documents import SETTINGS, format_of
+from keras_transformer.formats.json.document import is_label, is_language
+from keras_transformer.languages import common_language
 
 _SAMPLE_BYTES = 100_000
 _JSON = re.compile(

@@ -20,8 +20,8 @@ import keras_transformer as kt
 from few_steps import few_steps
 from helpers import QUICK, command_line, padded, small_model, write_pairs
 from keras_transformer import process
-from keras_transformer.corpus import Corpus
 from keras_transformer.exporting.run_folder import RunFolder
+from keras_transformer.formats.pairs import Corpus
 from keras_transformer.training import MaskedLoss
 from keras_transformer.training.runs import devices
 from keras_transformer.training.runs.cluster import Cluster

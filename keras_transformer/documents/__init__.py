@@ -1,1 +1,0 @@
-"""A file -> segments, and translated segments -> the same file. It knows no model."""

@@ -1,0 +1,117 @@
+"""Which reader a file needs, to be translated in place."""
+
+import codecs
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from keras_transformer.errors import InputError, printable_errors
+from keras_transformer.formats.blocks import Cues, Prose
+from keras_transformer.formats.catalogues import Catalogue
+from keras_transformer.formats.encodings import Lines, check_encoding
+from keras_transformer.formats.files import File
+from keras_transformer.formats.html.document import declared_encoding, read_html
+from keras_transformer.formats.json.document import read_labels, read_messages
+from keras_transformer.formats.json.merging import JsonCatalogue
+from keras_transformer.formats.markdown.document import read_markdown
+from keras_transformer.formats.plain import read_plain
+from keras_transformer.formats.po.document import read_po
+from keras_transformer.formats.po.merging import PoCatalogue
+from keras_transformer.formats.segments import Document
+from keras_transformer.formats.subtitles import read_srt, read_vtt
+from keras_transformer.formats.word.document import read_word
+from keras_transformer.formats.word.merging import WordProse
+from keras_transformer.formats.xliff.document import read_xliff
+from keras_transformer.formats.xliff.merging import XliffCatalogue
+
+MAX_MB = 20  # For a file of text. War and Peace has 3.
+MAX_WORD_MB = 200  # With its pictures.
+FORMATS = {
+    **dict.fromkeys([".po", ".pot"], "PO"),
+    **dict.fromkeys([".xlf", ".xliff"], "XLIFF"),
+    **dict.fromkeys([".json", ".arb"], "JSON"),
+    ".srt": "SRT",
+    ".vtt": "WebVTT",
+    **dict.fromkeys([".md", ".markdown", ".mdx"], "Markdown"),
+    **dict.fromkeys([".html", ".htm", ".xhtml"], "HTML"),
+    ".docx": "Word",
+    **dict.fromkeys([".txt", ".text"], "text"),
+}
+SUFFIXES = list(FORMATS)
+SETTINGS = "JSON settings"  # Only its labels are translated.
+CATALOGUES = ("PO", "XLIFF", "JSON", SETTINGS)
+_TEXT_READERS: dict[str, Callable[[str, str, str | None], Document]] = {
+    "JSON": read_messages,
+    SETTINGS: read_labels,
+    "SRT": read_srt,
+    "WebVTT": read_vtt,
+    "Markdown": read_markdown,
+    "HTML": read_html,
+    "text": read_plain,
+}
+
+
+def format_of(path: Path) -> str | None:
+    return FORMATS.get(path.suffix.lower())
+
+
+def checked_format(path: Path) -> str:
+    """That of a file which is there, and not too large."""
+    if not path.is_file():
+        problem = "is not a file" if path.exists() else "does not exist"
+        raise InputError(f"{path} {problem}. Check the name and the folder.")
+    if not (kind := format_of(path)):
+        raise InputError(
+            f"{path} is of a kind that cannot be translated. Convert it to one of "
+            f"{' '.join(SUFFIXES)}, and convert the translation back."
+        )
+    if path.stat().st_size > (most := MAX_WORD_MB if kind == "Word" else MAX_MB) * 10**6:
+        raise InputError(f"{path} is larger than {most} MB. Give it in parts.")
+    return kind
+
+
+def read_document(path: Path, target_lang: str | None, encoding: str | None = None) -> Document:
+    check_encoding(encoding)
+    kind = checked_format(path)
+    return parse_document(path.read_bytes(), str(path), kind, target_lang, encoding)
+
+
+def parse_document(
+    data: bytes, name: str, kind: str, target_lang: str | None, encoding: str | None
+) -> Document:
+    """What it writes is UTF-8, with a byte-order mark if the file had one."""
+    with printable_errors():
+        if kind == "PO":
+            return read_po(data, name, target_lang, encoding)
+        if kind in ("XLIFF", "Word"):  # These name their own encoding.
+            return (read_xliff if kind == "XLIFF" else read_word)(data, name, target_lang)
+        has_mark = data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        if kind == "HTML" and not has_mark:
+            encoding = encoding or declared_encoding(data)
+        document = _TEXT_READERS[kind](decoded(data, name, encoding), name, target_lang)
+    mark = codecs.BOM_UTF8 * has_mark
+    return replace(document, encode=lambda text: mark + document.encode(text))
+
+
+def parse_catalogue(
+    data: bytes,
+    name: str,
+    kind: str,
+    target_lang: str | None,
+    encoding: str | None = None,
+    is_translation: bool = True,
+) -> Catalogue:
+    with printable_errors():
+        if kind in ("JSON", SETTINGS):
+            return JsonCatalogue(decoded(data, name, encoding), name, is_translation)
+        if kind == "PO":
+            return PoCatalogue(data, name, target_lang, encoding)
+        return XliffCatalogue(data, name, target_lang)
+
+
+def as_prose(document: Document, kind: str) -> Prose:
+    return {"Word": WordProse, "SRT": Cues, "WebVTT": Cues}.get(kind, Prose)(document)
+
+
+def decoded(data: bytes, name: str, encoding: str | None) -> str:
+    return "".join(Lines(File(Path(name), None, encoding, piped=data)))

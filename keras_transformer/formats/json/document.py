@@ -1,0 +1,149 @@
+"""JSON files of messages: i18next, vue-i18n, FormatJS, Flutter's ARB and Chrome extensions."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from keras_transformer.errors import InputError
+from keras_transformer.formats.json import icu
+from keras_transformer.formats.json.icu import sentences, with_categories, with_whole_sentences
+from keras_transformer.formats.json.strings import (
+    String,
+    find_messages,
+    read_strings,
+    speller,
+)
+from keras_transformer.formats.placeholders import BRACES, Syntax
+from keras_transformer.formats.plurals import as_language
+from keras_transformer.formats.segments import (
+    Document,
+    Edit,
+    Pieces,
+    Segment,
+    Tag,
+    Translations,
+    full_width,
+    joined,
+    tags_of,
+    text_of,
+)
+
+# A file does not say which library reads it. So what is syntax in any of the usual ones is kept,
+# and as they share no escape, new text that looks like syntax is written in full-width characters.
+_NESTED = r"\$t\((?:[^()]|\([^()]*+\))*+\)"  # i18next's way to use another message,
+_LINKED = rf"@(?:\.\w+)?:(?:{BRACES}|\([^()]*+\)|[^\s@|(){{}}]+)"  # and vue-i18n's.
+_USUAL = Syntax(rf"[$%]?{BRACES}|[{{}}|]|{_NESTED}|{_LINKED}", reserved=r"[{}|]|\$t\(|@(?:\.\w+)?:")
+_CHROME = Syntax(rf"\$[\w@]+\$|\$\d|{BRACES}", doubled="$")
+# These are syntax in some libraries, and may be text only in a message that has them already.
+_RISKY = re.compile(r"@|<(?=[/A-Za-z])")
+
+_Translate = Callable[[Pieces], Pieces]
+
+
+@dataclass(frozen=True)
+class _Message:
+    string: String
+    parts: list[Pieces]  # One, or each branch of a choice.
+    write: Callable[[_Translate], str]
+
+
+def is_language(value: str) -> bool:
+    """Whether it reads as words for people. "standalone" and "npm run build" may be anything."""
+    return bool(re.search(r"\A\W*[A-Z][a-z'’]+(?:[ -]|\W*\Z)|[a-z][.!?:]\Z|[^\0-~]|\\u", value))
+
+
+def is_label(key: object, value: str) -> bool:
+    return key in ("label", "title") and is_language(value)
+
+
+def read_labels(text: str, name: str, target_lang: str | None) -> Document:
+    """A file of settings, in which only what is shown as a label is translated."""
+    return read_messages(text, name, target_lang, only_labels=True)
+
+
+def read_messages(
+    text: str, name: str, target_lang: str | None, only_labels: bool = False
+) -> Document:
+    strings = list(read_strings(text, name))
+    locale = next((string for string in strings if string.path == ("@@locale",)), None)
+    is_arb = name.lower().endswith(".arb") or locale is not None
+    strings, is_chrome = find_messages(strings)
+    strings = [string for string in strings if string.text]
+    if only_labels:
+        strings = [x for x in strings if x.path and is_label(x.path[-1], x.text)]
+    is_icu = any(icu.TYPED_ARGUMENT.search(string.text) for string in strings)
+
+    def read(string: String) -> _Message:
+        if is_icu:
+            try:  # Unless it is told to, Flutter takes no apostrophe for a quotation mark.
+                return _icu_message(
+                    string, icu.parse(string.text, not is_arb), not is_arb, target_lang
+                )
+            except ValueError as error:
+                if icu.TYPED_ARGUMENT.search(string.text):
+                    raise InputError(
+                        f"{name}, {string.place}: {error}. Mend the message."
+                    ) from None
+        return _usual_message(string, _CHROME if is_chrome else _USUAL)
+
+    messages = list(map(read, strings))
+    if not target_lang:
+        _check_no_plurals(messages, name)
+
+    def edits(translations: Translations) -> Iterator[Edit]:
+        queue, spell, changed = iter(translations), speller(text), None in translations
+        for message in messages:
+            if (new := _translated(message, [next(queue) for _ in message.parts])) is not None:
+                yield message.string.start, message.string.end, spell(new)
+                changed = True
+        if changed and locale and target_lang:
+            yield locale.start, locale.end, spell(target_lang.replace("-", "_"))
+
+    segments = [
+        Segment(part, each.string.place, key=each.string.key)
+        for each in messages
+        for part in each.parts
+    ]
+    return Document(text, segments, edits, as_language(locale.text) if locale else None)
+
+
+def _icu_message(string: String, message: Pieces, quoting: bool, lang: str | None) -> _Message:
+    message = with_whole_sentences(message)
+    whole = with_categories(message, lang) if lang else message
+    parts = list(dict.fromkeys(sentences(whole)))
+    return _Message(string, parts, lambda translate: icu.spelled(whole, quoting, translate))
+
+
+def _usual_message(string: String, syntax: Syntax) -> _Message:
+    """vue-i18n puts "|" between plural forms. No word or placeholder may cross one."""
+    runs = groupby(syntax.read(string.text), lambda p: isinstance(p, Tag) and p.code == "|")
+    forms = [(is_bar, tuple(run)) for is_bar, run in runs]
+    parts = list(dict.fromkeys(form for is_bar, form in forms if not is_bar))
+    return _Message(
+        string, parts, lambda translate: "".join(syntax.write(translate(f), f) for _, f in forms)
+    )
+
+
+def _check_no_plurals(messages: list[_Message], name: str) -> None:
+    for message in messages:
+        if re.search(r"\{\s*+[\w.]++\s*,\s*(plural|selectordinal)\s*,", message.string.text):
+            raise InputError(
+                f"{name}, {message.string.place}: plural forms depend on the language. "
+                "Give --target-lang."
+            )
+
+
+def _translated(message: _Message, translations: Translations) -> str | None:
+    """None if nothing changes. A blank translation changes nothing, as it would show nothing."""
+    known = set(message.string.text)
+
+    def safe(text: str) -> str:
+        return _RISKY.sub(lambda found: found[0] if found[0] in known else full_width(found), text)
+
+    changed = {
+        part: joined(*(safe(piece) if isinstance(piece, str) else piece for piece in new))
+        for part, new in zip(message.parts, translations, strict=True)
+        if new and new != part and (tags_of(new) or text_of(new).strip())
+    }
+    return message.write(lambda part: changed.get(part, part)) if changed else None

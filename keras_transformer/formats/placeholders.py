@@ -1,0 +1,116 @@
+"""Format strings: the directives that a program fills in, such as %s, and the text between."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from keras_transformer.formats.segments import (
+    Piece,
+    Pieces,
+    Tag,
+    full_width,
+    in_order,
+    joined,
+    tags_of,
+)
+
+NOTHING = "(?!)"
+BRACES = r"\{(?:[^{}]|\{[^{}]*+\})*+\}"  # They may hold one more pair, as {total:{width}} does.
+
+_AMOUNT = r"(?:\*(?:\d+\$)?|\d*+)"  # A width or a precision, which an argument may give.
+_PRINTF = (
+    r"%<PRI\w+>|%\{\w+\}|%(?:\d+\$|\([^()]*\)|<\w+>|\[\d+\])?"
+    rf"(?:[-+ #0]|'[^\w.%]?)*+{_AMOUNT}(?:\.{_AMOUNT})?(?:(?:hh|ll|[hlLqjzt])?[a-zA-Z@]|<PRI\w+>)"
+)
+# A directive that takes whichever argument comes next. C's %m takes none.
+_UNNUMBERED = re.compile(r"%(?!\d+\$|[(\[{]|<(?!PRI)|m$|[nL]?\d*$)|\{[}:!]")
+
+
+@dataclass(frozen=True)
+class Syntax:
+    directive: str  # A regular expression.
+    doubled: str = ""  # The characters that are written twice to stand for themselves.
+    reserved: str = NOTHING  # Matches text that would be taken for syntax, and has no escape.
+    can_number: bool = False  # Whether "%s %d" may become "%2$d %1$s", and "{} {}" "{1} {0}".
+    can_omit: bool = False  # Whether "One file" may stand beside "%d files".
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        """A special character on its own matches too, so that it stays as it was written."""
+        marks = f"[{re.escape(self.doubled)}]" if self.doubled else NOTHING
+        return re.compile(rf"(?P<twice>{marks})(?P=twice)|{self.directive}|{marks}")
+
+    def read(self, text: str) -> Pieces:
+        pieces: list[Piece] = []
+        done = 0
+        for found in self.pattern.finditer(text):
+            pieces += [text[done : found.start()], found["twice"] or Tag("word", found[0])]
+            done = found.end()
+        return joined(*pieces, text[done:])
+
+    def write(self, translation: Pieces, source: Pieces) -> str:
+        parts, directive = [], ""
+        for piece in self._with_right_arguments(translation, unnumbered(source)):
+            part = self._escaped(piece) if isinstance(piece, str) else piece.code
+            found = self.pattern.match(directive + part) if directive else None
+            if found and found.end() > len(directive):
+                parts.append(" ")  # Or else "%1" and "0" would make "%10".
+            parts.append(part)
+            directive = "" if isinstance(piece, str) else part
+        return "".join(parts)
+
+    def _escaped(self, text: str) -> str:
+        doubles = {ord(mark): 2 * mark for mark in self.doubled}
+        return re.sub(self.reserved, full_width, text).translate(doubles)
+
+    def _with_right_arguments(self, translation: Pieces, tags: list[Tag]) -> Pieces:
+        """Directives with no number take their arguments in turn, which a new order would upset."""
+        if unnumbered(translation) == tags:
+            return translation
+        simple = len({tag.code[0] for tag in tags}) == 1 and not any(
+            re.search(r".[*{]", tag.code) for tag in tags
+        )
+        if not (self.can_number and simple):
+            return in_order(translation, tags)
+        numbered: dict[Piece, Piece] = {}
+        for index, tag in enumerate(tags):
+            start = f"%{index + 1}$" if tag.code[0] == "%" else f"{{{index}"
+            numbered[tag] = Tag("word", start + tag.code[1:])
+        return tuple(numbered.get(piece, piece) for piece in translation)
+
+
+def unnumbered(pieces: Pieces) -> list[Tag]:
+    return [tag for tag in tags_of(pieces) if _UNNUMBERED.match(tag.code)]
+
+
+_C = Syntax(_PRINTF, "%", can_number=True, can_omit=True)
+_PYTHON = Syntax(_PRINTF, "%")
+_PYTHON_BRACE = Syntax(BRACES, "{}", can_number=True)
+_QT = Syntax(r"%L?(?:\d\d?|n)", reserved=r"%L?[\dn]")
+
+# By the names in gettext's flags: "c-format" and so on.
+_LANGUAGES = {
+    **dict.fromkeys(["c", "objc", "php", "awk", "tcl"], _C),
+    **dict.fromkeys(["python", "javascript", "perl", "ruby", "lua", "go", "elisp"], _PYTHON),
+    **dict.fromkeys(["java-printf", "object-pascal"], _PYTHON),
+    **dict.fromkeys(["python-brace", "csharp", "c++", "rust"], _PYTHON_BRACE),
+    **dict.fromkeys(["qt", "qt-plural", "kde", "kde-kuit"], _QT),
+    "boost": Syntax(rf"%\d+%|%\|[^|]*\||{_PRINTF}", "%"),
+    "java": Syntax(rf"'[{{}}][^']*'|{BRACES}", "'", reserved="[{}]"),
+    "perl-brace": Syntax(r"\{\w+\}", reserved=r"\{"),
+    "sh": Syntax(r"\$(?:\{\w+\}|[A-Za-z0-9_]+)", reserved=r"\$"),
+}
+
+
+def syntax_of(flags: Iterable[str]) -> Syntax:
+    """What the flags of a PO entry ask for. There may be several, or none."""
+    names = (flag.removeprefix("possible-").removesuffix("-format") for flag in flags)
+    found = list(dict.fromkeys(_LANGUAGES[name] for name in names if name in _LANGUAGES))
+    if len(found) == 1:
+        return found[0]
+    return Syntax(
+        directive="|".join(syntax.directive for syntax in found) or NOTHING,
+        doubled="".join(syntax.doubled for syntax in found),
+        reserved="|".join(syntax.reserved for syntax in found) or NOTHING,
+    )

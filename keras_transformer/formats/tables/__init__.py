@@ -1,0 +1,1 @@
+"""TSV, CSV and spreadsheets."""

@@ -9,8 +9,8 @@ def train(pairs: list, proto: bytes, preset: str, steps: int, dtype: str) -> Tur
     tokenizer = kt.Tokenizer(proto)
     import tensorflow as tf
 
+    from keras_transformer.corpus.batches import Batches
     from keras_transformer.process import giving_back_memory
-    from keras_transformer.text.batches import Batches
     from keras_transformer.training.runs.devices import default_accumulation
 
     batches = Batches(pairs, tokenizer)

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
         make_batches,
         recipe,
     )
-    from keras_transformer.corpus import read_corpus
+    from keras_transformer.corpus.reading import read_corpus
     from keras_transformer.exporting.loading import load
     from keras_transformer.translation import evaluate
 
@@ -64,7 +64,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     if name == "read_corpus":
-        from keras_transformer.corpus import read_corpus
+        from keras_transformer.corpus.reading import read_corpus
 
         return read_corpus
     if name == "load":

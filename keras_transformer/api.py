@@ -3,6 +3,8 @@
 # ruff: noqa: F401
 import keras_transformer.models.conformer
 import keras_transformer.models.pretrained.families
+from keras_transformer.corpus.batches import make_batches
+from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.decoding.sampling import generate
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.exporting.export import export
@@ -14,6 +16,4 @@ from keras_transformer.layers import (
     PositionalEmbedding,
 )
 from keras_transformer.models import Decoder, Encoder, LanguageModel, Transformer
-from keras_transformer.text.batches import make_batches
-from keras_transformer.text.tokenizer import Tokenizer
 from keras_transformer.training import recipe

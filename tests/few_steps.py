@@ -11,7 +11,7 @@ from helpers import padded, small_model
 def few_steps(strategy, accumulate=1, jit_compile=True):
     import tensorflow as tf
 
-    from keras_transformer.text.batches import untuned
+    from keras_transformer.corpus.batches import untuned
 
     # The first rows hold far more tokens than the last, and one holds none.
     source = padded([[4, 5, 6, 7, 8, 3], [9, 8, 7, 3], [5, 6, 3], [7, 3], [], [4, 3]])

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from keras_transformer.corpus import clean, read_corpus, summary
-from keras_transformer.corpus.datasets import DATASETS
+from keras_transformer.corpus.datasets.named import DATASETS
 from keras_transformer.corpus.report import notices
 from keras_transformer.corpus.weights import parse_weights
 from keras_transformer.errors import printable

@@ -19,7 +19,7 @@ from keras_transformer.cli.corpus import (
     warn_of_damage,
 )
 from keras_transformer.cli.options import Beam, EngineName, Json, Model, Prefix, chosen, opened
-from keras_transformer.corpus import read_corpus
+from keras_transformer.corpus.reading import read_corpus
 from keras_transformer.errors import printable
 from keras_transformer.formats.files import MAX_UNPACKED_MB
 from keras_transformer.formats.pairs import Corpus

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from keras_transformer import shipped
-from keras_transformer.corpus.datasets import DATASETS
-from keras_transformer.corpus.finding import STANDARD_INPUT
+from keras_transformer.corpus.datasets.named import DATASETS
+from keras_transformer.corpus.inputs import STANDARD_INPUT
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.loading import load_for
 from keras_transformer.languages import Languages

@@ -26,7 +26,7 @@ from keras_transformer.cli.corpus import (
 )
 from keras_transformer.cli.evaluate import verdict, warn_if_unsuited
 from keras_transformer.cli.options import Prefix, opened
-from keras_transformer.corpus import read_corpus
+from keras_transformer.corpus.reading import read_corpus
 from keras_transformer.corpus.weights import parse_weights
 from keras_transformer.errors import InputError, printable
 from keras_transformer.formats.files import MAX_UNPACKED_MB

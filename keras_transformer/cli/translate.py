@@ -27,7 +27,7 @@ from keras_transformer.cli.options import (
     chosen,
     opened,
 )
-from keras_transformer.corpus.finding import STANDARD_INPUT
+from keras_transformer.corpus.inputs import STANDARD_INPUT
 from keras_transformer.errors import InputError, printable
 from keras_transformer.exporting.loading import check_engine, fingerprint_of
 from keras_transformer.languages import Languages

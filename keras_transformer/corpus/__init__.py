@@ -1,36 +1,24 @@
-"""Files and named data sets in, sentence pairs out. Nothing here needs TensorFlow."""
+"""From files and named data sets to pairs, and from pairs to batches of ids.
 
-from keras_transformer.corpus.cleaning import Cleaned, clean
+Only `batches.py` and the tokenizers need TensorFlow.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from keras_transformer.corpus.cleaning import clean
 from keras_transformer.corpus.holdout import hold_out
-from keras_transformer.corpus.reading import read_corpus
 from keras_transformer.corpus.report import summary
-from keras_transformer.formats.files import MAX_UNPACKED_MB
-from keras_transformer.formats.pairs import (
-    TASKS,
-    Corpus,
-    Pair,
-    ask,
-    check_pairs,
-    fingerprint,
-    split_question,
-)
-from keras_transformer.languages import is_chinese, simplification_rules, to_simplified
 
-__all__ = [
-    "MAX_UNPACKED_MB",
-    "TASKS",
-    "Cleaned",
-    "Corpus",
-    "Pair",
-    "ask",
-    "check_pairs",
-    "clean",
-    "fingerprint",
-    "hold_out",
-    "is_chinese",
-    "read_corpus",
-    "simplification_rules",
-    "split_question",
-    "summary",
-    "to_simplified",
-]
+if TYPE_CHECKING:
+    from keras_transformer.corpus.reading import read_corpus
+
+__all__ = ["clean", "hold_out", "read_corpus", "summary"]
+
+
+def __getattr__(name: str) -> Any:
+    """Using a model needs a tokenizer from this folder, and none of the readers."""
+    if name != "read_corpus":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from keras_transformer.corpus.reading import read_corpus
+
+    return read_corpus

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 
-from keras_transformer.corpus.paragraphs import is_long, sentence_pairs
+from keras_transformer.corpus.sentences import is_long, sentence_pairs
 from keras_transformer.formats.pairs import Corpus, Pair
 
 MAX_CHARACTERS = 2500  # About 400 English words, which is well past any limit in tokens.

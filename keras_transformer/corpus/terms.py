@@ -2,7 +2,7 @@
 
 import os
 
-from keras_transformer.corpus.finding import expanded, find_files
+from keras_transformer.corpus.inputs import expanded, find_files
 from keras_transformer.errors import InputError, printable
 from keras_transformer.formats.corpus_readers import read_file
 from keras_transformer.formats.files import MAX_UNPACKED_MB

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from hashlib import blake2b
 from pathlib import Path
 
-from keras_transformer.corpus.finding import expanded
-from keras_transformer.corpus.inputs import FileName, Input
+from keras_transformer.corpus.inputs import FileName, Input, expanded
 from keras_transformer.errors import InputError
 from keras_transformer.formats.pairs import Pair
 

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.formats.pairs import Pair
 from keras_transformer.plots import Attention, readable_labels
-from keras_transformer.text.tokenizer import Tokenizer
 from keras_transformer.translation.engine import PairScore, Translation
 from keras_transformer.translation.settings import SEARCH_RULES, Settings
 

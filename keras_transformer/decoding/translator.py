@@ -8,6 +8,7 @@ from typing import Any, Self
 import keras
 import tensorflow as tf
 
+from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.decoding.cache import Cache
 from keras_transformer.decoding.graph_engine import GraphEngine, search_rules
 from keras_transformer.decoding.published_search import published_search
@@ -16,7 +17,6 @@ from keras_transformer.decoding.search import beam_search
 from keras_transformer.errors import InputError
 from keras_transformer.languages import LANGUAGE_TOKEN
 from keras_transformer.layers.common import Tensor
-from keras_transformer.text.tokenizer import Tokenizer
 from keras_transformer.translation.engine import Engine
 from keras_transformer.translation.settings import Settings, check_beam
 from keras_transformer.translation.text_translator import TextTranslator

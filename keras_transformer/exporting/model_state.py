@@ -14,13 +14,13 @@ import keras
 import numpy as np
 
 from keras_transformer.atomic import replacing
+from keras_transformer.corpus.tokenizers.byte_level import ByteLevelTokenizer
+from keras_transformer.corpus.tokenizers.listed import ListedTokenizer, Vocabulary
+from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.checkpoints import OnDemand
 from keras_transformer.layers.weights import weight_name
 from keras_transformer.models.pretrained import families  # noqa: F401  Importing registers the models.
-from keras_transformer.text.byte_level_tokenizer import ByteLevelTokenizer
-from keras_transformer.text.listed_tokenizer import ListedTokenizer, Vocabulary
-from keras_transformer.text.tokenizer import Tokenizer
 
 
 def describe(model: keras.Model) -> dict[str, Any]:

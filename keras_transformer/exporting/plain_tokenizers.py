@@ -9,7 +9,7 @@ from typing import Any
 import regex
 import sentencepiece
 
-from keras_transformer import spelling
+from keras_transformer.corpus.tokenizers import spelling
 from keras_transformer.languages import LANGUAGE_TOKEN
 
 _ASCII_SPACE = " \t\n\v\f\r"  # All that TensorFlow strips.

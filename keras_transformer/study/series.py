@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keras_transformer.corpus.signal_files import etth1_text
+from keras_transformer.corpus.datasets.signals import etth1_text
 from keras_transformer.errors import InputError
 
 _MONTH = 30 * 24

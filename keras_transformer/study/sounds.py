@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import tensorflow as tf
 
-from keras_transformer.corpus.signal_files import digit_recordings
+from keras_transformer.corpus.datasets.signals import digit_recordings
 from keras_transformer.errors import InputError
 
 RATE = 8000  # Samples in a second.

@@ -8,8 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from keras_transformer.corpus.finding import expanded
-from keras_transformer.corpus.inputs import find_inputs
+from keras_transformer.corpus.inputs import expanded, find_inputs
 from keras_transformer.corpus.reading import read_inputs
 from keras_transformer.corpus.report import notices
 from keras_transformer.corpus.terms import read_terms

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from keras_transformer.corpus.segmenting import ODD_SPACE, segmenter_code, sentence_ends
+from keras_transformer.corpus.sentences import ODD_SPACE, segmenter_code, sentence_ends
 from keras_transformer.languages import is_chinese
 from keras_transformer.protection.spans import BREAK, CLOSE, OPEN, POINT, WORD
 

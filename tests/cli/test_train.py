@@ -48,7 +48,7 @@ def test_twenty_pairs_are_enough_even_for_both_ways(cli, number_pairs, tmp_path,
 
 
 def test_dropout_consistency_and_rate_follow_the_budget(number_pairs, tokenizer):
-    from keras_transformer.text.batches import Batches
+    from keras_transformer.corpus.batches import Batches
     from keras_transformer.training.runs.data import Data
     from keras_transformer.training.runs.options import Options
     from keras_transformer.training.runs.plan import make_plan

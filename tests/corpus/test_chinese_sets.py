@@ -5,9 +5,9 @@ import pooch
 import pytest
 
 from keras_transformer.corpus import read_corpus
-from keras_transformer.corpus.chinese_sets import aligning, cedict, sources
-from keras_transformer.corpus.chinese_sets.building import built
-from keras_transformer.corpus.downloads import Download, Snapshot
+from keras_transformer.corpus.datasets import aligning, chinese_sources
+from keras_transformer.corpus.datasets.chinese import built
+from keras_transformer.corpus.datasets.downloads import Download, Snapshot
 from keras_transformer.errors import InputError
 from keras_transformer.languages import in_mainland_spelling
 
@@ -27,9 +27,9 @@ def own_folder(tmp_path, monkeypatch, write):
     monkeypatch.setenv("KERAS_TRANSFORMER_DATA", str(tmp_path))
     monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / "cache")
     sha256 = pooch.file_hash(str(write("toy/words.txt", DICTIONARY)))
-    monkeypatch.setattr(sources, "CEDICT", Download("toy", "a/words.txt", sha256))
+    monkeypatch.setattr(chinese_sources, "CEDICT", Download("toy", "a/words.txt", sha256))
     yield
-    cedict._stems_of_words.cache_clear()
+    aligning._stems_of_words.cache_clear()
 
 
 def test_the_dictionary_as_a_data_set():

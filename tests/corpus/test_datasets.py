@@ -6,9 +6,10 @@ import threading
 import pooch
 import pytest
 
-from keras_transformer.corpus import clean, downloads, read_corpus
-from keras_transformer.corpus.dataset_files import DOWNLOADS
-from keras_transformer.corpus.datasets import give_credit
+from keras_transformer.corpus import clean, read_corpus
+from keras_transformer.corpus.datasets import downloads
+from keras_transformer.corpus.datasets.named import give_credit
+from keras_transformer.corpus.datasets.sources import DOWNLOADS
 from keras_transformer.corpus.holdout import normalise
 from keras_transformer.errors import InputError
 from keras_transformer.languages import to_simplified

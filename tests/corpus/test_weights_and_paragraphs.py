@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keras_transformer.corpus import clean, read_corpus
-from keras_transformer.corpus.paragraphs import sentence_pairs
+from keras_transformer.corpus.sentences import sentence_pairs
 from keras_transformer.corpus.weights import parse_weights, repeated
 from keras_transformer.errors import InputError
 from keras_transformer.formats.pairs import Corpus

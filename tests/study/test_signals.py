@@ -13,7 +13,7 @@ import tensorflow as tf
 
 import keras_transformer as kt
 from keras_transformer import study
-from keras_transformer.corpus import signal_files
+from keras_transformer.corpus.datasets import signals
 from keras_transformer.study.series import Series
 
 RANDOM = np.random.default_rng(0)
@@ -36,12 +36,12 @@ def real_data(shared_data, monkeypatch):
 
 
 def test_the_series_is_found_plain_or_compressed_and_is_checked(own_folder, monkeypatch):
-    known = replace(signal_files.ETTH1, sha256=hashlib.sha256(b"date,a\n").hexdigest())
-    monkeypatch.setattr(signal_files, "ETTH1", known)
+    known = replace(signals.ETTH1, sha256=hashlib.sha256(b"date,a\n").hexdigest())
+    monkeypatch.setattr(signals, "ETTH1", known)
     with pytest.raises(kt.InputError, match=r"ETTh1\.csv is missing\. Save https"):
         study.etth1()
     (own_folder / "ETTh1.csv").write_bytes(b"date,a\n")
-    assert signal_files.etth1_text() == "date,a\n"
+    assert signals.etth1_text() == "date,a\n"
     (own_folder / "ETTh1.csv.gz").write_bytes(gzip.compress(b"date;a\n"))
     with pytest.raises(kt.InputError, match="gz has the wrong SHA-256"):
         study.etth1()
@@ -55,8 +55,8 @@ def test_recordings_come_from_an_archive_of_the_repository_and_are_checked(own_f
             archive.addfile(member, io.BytesIO(b"sound"))
     with pytest.raises(kt.InputError, match="wrong SHA-256"):
         study.spoken_digits()
-    monkeypatch.setattr(signal_files, "DIGITS_SHA256", signal_files.digest({"1_ann_0": b"sound"}))
-    assert signal_files.digit_recordings() == {"1_ann_0": b"sound"}
+    monkeypatch.setattr(signals, "DIGITS_SHA256", signals.digest({"1_ann_0": b"sound"}))
+    assert signals.digit_recordings() == {"1_ann_0": b"sound"}
     for broken in (path.read_bytes()[:60], b"<html>"):
         path.write_bytes(broken)
         with pytest.raises(kt.InputError, match=r"is damaged\. Delete it"):

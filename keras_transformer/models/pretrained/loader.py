@@ -9,11 +9,11 @@ import keras
 import numpy as np
 import pydantic
 
+from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.errors import InputError
 from keras_transformer.hub import Repository
 from keras_transformer.layers.weights import matrix_shape, weight_name
 from keras_transformer.models.pretrained.weight_files import Weights
-from keras_transformer.text.tokenizer import Tokenizer
 from keras_transformer.translation.settings import Settings
 
 Config = TypeVar("Config", bound=pydantic.BaseModel)

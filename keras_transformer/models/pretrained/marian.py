@@ -8,6 +8,7 @@ import numpy as np
 import pydantic
 from pydantic import NonNegativeInt, PositiveInt
 
+from keras_transformer.corpus.tokenizers.listed import ListedTokenizer, Vocabulary
 from keras_transformer.errors import InputError
 from keras_transformer.hub import Repository
 from keras_transformer.languages import LANGUAGE_TOKEN, closeness, language_tag
@@ -16,7 +17,6 @@ from keras_transformer.models.pretrained.generation import offering, read_search
 from keras_transformer.models.pretrained.loader import Published, fill, read_config
 from keras_transformer.models.pretrained.tokenizer_files import read_about
 from keras_transformer.models.pretrained.weight_files import Weights
-from keras_transformer.text.listed_tokenizer import ListedTokenizer, Vocabulary
 from keras_transformer.translation.settings import Settings
 
 EMBEDDINGS = ("encoder.embed_tokens.weight", "decoder.embed_tokens.weight")

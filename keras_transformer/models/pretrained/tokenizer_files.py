@@ -10,11 +10,11 @@ from typing import Any
 from google.protobuf.message import DecodeError
 from sentencepiece import SentencePieceNormalizer, sentencepiece_model_pb2, set_min_log_level
 
+from keras_transformer.corpus.tokenizers.byte_level import ByteLevelTokenizer
+from keras_transformer.corpus.tokenizers.listed import ListedTokenizer, Vocabulary
+from keras_transformer.corpus.tokenizers.tokenizer import write_rules
 from keras_transformer.errors import InputError
 from keras_transformer.hub import Repository
-from keras_transformer.text.byte_level_tokenizer import ByteLevelTokenizer
-from keras_transformer.text.listed_tokenizer import ListedTokenizer, Vocabulary
-from keras_transformer.text.tokenizer import write_rules
 
 ModelProto: Any = sentencepiece_model_pb2.ModelProto  # type: ignore[attr-defined]
 Piece = ModelProto.SentencePiece

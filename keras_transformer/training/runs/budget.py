@@ -8,7 +8,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from keras_transformer.text.batches import Batches
+from keras_transformer.corpus.batches import Batches
 from keras_transformer.training.runs.cluster import Cluster
 from keras_transformer.training.runs.progress import say
 

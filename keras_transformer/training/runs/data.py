@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from keras_transformer.corpus import clean, hold_out, summary
+from keras_transformer.corpus.batches import MAX_TOKENS
 from keras_transformer.corpus.holdout import MAX_LOST, without_overlap
+from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.corpus.weights import repeated
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.run_folder import RunFolder
 from keras_transformer.formats.pairs import Corpus, Pair
-from keras_transformer.text.batches import MAX_TOKENS
-from keras_transformer.text.tokenizer import Tokenizer
 from keras_transformer.training.runs.augmenting import carelessly_typed, copying_pairs
 from keras_transformer.training.runs.options import Options
 from keras_transformer.training.runs.progress import say

@@ -5,9 +5,9 @@ import numpy as np
 import tensorflow as tf
 import tokenizers
 
+from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.hub import Repository
 from keras_transformer.models.pretrained.bert import read_bert
-from keras_transformer.text.tokenizer import Tokenizer
 
 BATCH = 512
 MOST_TOKENS = 8  # Of the encoder's, for one of our pieces.

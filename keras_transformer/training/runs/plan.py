@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from keras_transformer.corpus.batches import MAX_TOKENS, Batches
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.model_state import describe
@@ -13,7 +14,6 @@ from keras_transformer.formats.pairs import Corpus
 from keras_transformer.languages import scripts_taught
 from keras_transformer.models import Transformer
 from keras_transformer.models.architecture import find_preset
-from keras_transformer.text.batches import MAX_TOKENS, Batches
 from keras_transformer.training.recipes import PAPER_PRESETS, muon_rate
 from keras_transformer.training.runs import lora
 from keras_transformer.training.runs.data import Data

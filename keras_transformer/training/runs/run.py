@@ -12,6 +12,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from keras_transformer.corpus.batches import MAX_TOKENS, Batches
+from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer, suggest_vocab_size
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.export import export
@@ -30,8 +32,6 @@ from keras_transformer.exporting.versions import versions
 from keras_transformer.formats.pairs import fingerprint
 from keras_transformer.models.architecture import find_preset
 from keras_transformer.process import LARGE, give_back_memory, giving_back_memory
-from keras_transformer.text.batches import MAX_TOKENS, Batches
-from keras_transformer.text.tokenizer import Tokenizer, suggest_vocab_size
 from keras_transformer.training.recipes import PAPER_PRESETS, recipe
 from keras_transformer.training.runs import embeddings
 from keras_transformer.training.runs.budget import steps_until

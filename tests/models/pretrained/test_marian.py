@@ -12,9 +12,9 @@ import safetensors.numpy
 
 import keras_transformer as kt
 from helpers import check_plain_tokenizer, padded, run_python, write_pairs
+from keras_transformer.corpus.tokenizers.normalization import widen
 from keras_transformer.hub import Repository
 from keras_transformer.models.pretrained.marian import read_marian
-from keras_transformer.text.tidying import widen
 from serving_graph import in_a_session
 
 KINDS = ["classic", "big", "unscaled", "two-vocabularies", "shallow-decoder", "untied"]

@@ -1,22 +1,22 @@
-"""The pairs in each source."""
+"""English-Chinese data sets: each source's pairs, in one spelling and with no test sentences."""
 
 import html
 import json
 import re
 import tarfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from keras_transformer.corpus.chinese_sets import sources
-from keras_transformer.corpus.chinese_sets.aligning import aligned_sentences
-from keras_transformer.corpus.downloads import Download
+from keras_transformer.corpus.datasets import chinese_sources
+from keras_transformer.corpus.datasets.aligning import aligned_sentences
+from keras_transformer.corpus.datasets.downloads import Download, cache_folder
 from keras_transformer.corpus.holdout import without_overlap
-from keras_transformer.corpus.paragraphs import sentence_pairs
+from keras_transformer.corpus.sentences import sentence_pairs
 from keras_transformer.formats.corpus_readers import read_file
 from keras_transformer.formats.files import File
 from keras_transformer.formats.pairs import Pair
-from keras_transformer.languages import HAN, to_simplified
+from keras_transformer.languages import HAN, in_mainland_spelling, to_simplified
 
 _HAN = HAN.pattern.strip("[]")
 _EXAMPLE = re.compile(
@@ -35,7 +35,7 @@ _MARKDOWN = re.compile(
 
 def dictionary_examples() -> Iterator[Pair]:
     yield from _senses("example")
-    for text in sources.GPT_DICTIONARY.texts().values():
+    for text in chinese_sources.GPT_DICTIONARY.texts().values():
         for heading, _, body in (
             part.partition("\n") for part in re.split(r"\n(?=#|\*\*\d)", text)
         ):
@@ -68,29 +68,29 @@ def headwords() -> Iterator[Pair]:
 def everyday(tatoeba: Sequence[Pair]) -> Iterator[Pair]:
     """A newer export of Tatoeba adds only the Chinese sentences that `tatoeba` lacks."""
     yield from tatoeba
-    newer = read_file(File(sources.TATOEBA.fetch()), ("translation", "sentence"))
+    newer = read_file(File(chinese_sources.TATOEBA.fetch()), ("translation", "sentence"))
     yield from without_overlap(newer.in_simplified(), tatoeba, sides=[1])
-    for line in _lines(sources.JEC):
+    for line in _lines(chinese_sources.JEC):
         if "X" not in line:  # A slot for any word.
             yield line.split("\t")[2], line.split("\t")[3]
-    for text in sources.HSK.texts().values():
+    for text in chinese_sources.HSK.texts().values():
         for chinese, english in re.findall(r'chinese: (".*?"), en: (".*?"), grammar', text):
             yield json.loads(english), json.loads(chinese)
 
 
 def wikipedia() -> Iterator[Pair]:
-    with tarfile.open(sources.MLQE.fetch()) as archive:
+    with tarfile.open(chinese_sources.MLQE.fetch()) as archive:
         files = (archive.extractfile(f"en-zh-train/train.{side}") for side in ("src", "pe"))
         sides = [file.read().decode().splitlines() for file in files if file]
     for english, chinese in zip(*sides, strict=True):
         yield _detokenized(english), re.sub(r" {3}| ", lambda gap: " " * (gap[0] != " "), chinese)
-    for couple in (sources.PAWS[:2], sources.PAWS[2:]):
+    for couple in (chinese_sources.PAWS[:2], chinese_sources.PAWS[2:]):
         for one, other in zip(*map(_lines, couple), strict=True):
             yield from zip(map(_detokenized, one.split("\t")[:2]), other.split("\t"), strict=False)
 
 
 def articles() -> Iterator[Pair]:
-    pages = sources.TAIWAN.texts()
+    pages = chinese_sources.TAIWAN.texts()
     for name, text in pages.items():
         found = re.search(r"(?m)^translatedFrom: *['\"]?(?!About/)(.*?\.md)", text)
         if name.startswith("knowledge/en/") and found and f"knowledge/{found[1]}" in pages:
@@ -101,7 +101,7 @@ def articles() -> Iterator[Pair]:
 def study_notes() -> Iterator[Pair]:
     notes = {
         (name[:3], note["reference_id"]): note["content"]
-        for name, text in sources.TYNDALE.texts().items()
+        for name, text in chinese_sources.TYNDALE.texts().items()
         for note in json.loads(text)
     }
     for (lang, number), english in notes.items():
@@ -111,21 +111,21 @@ def study_notes() -> Iterator[Pair]:
 
 
 def interface_strings() -> Iterator[Pair]:
-    for pair in read_file(File(sources.GODOT.fetch()), (None, None)):
+    for pair in read_file(File(chinese_sources.GODOT.fetch()), (None, None)):
         lines = [side.split("\n") for side in pair]
         yield from zip(*lines, strict=True) if len(lines[0]) == len(lines[1]) else ()
 
 
 def software_strings() -> Iterator[Pair]:
     """Pairs with markup, or with the & of a menu's access key, are left out."""
-    for catalogue in sources.SOFTWARE:
+    for catalogue in chinese_sources.SOFTWARE:
         pairs = read_file(File(catalogue.fetch()), (None, None))
         yield from (pair for pair in pairs if not re.search("[<&]", "".join(pair)))
 
 
 def manuals() -> Iterator[Pair]:
     """Sphinx's roles become Markdown's code spans. Blocks of code are left out."""
-    for name, text in sources.PYTHON_DOCS.texts().items():
+    for name, text in chinese_sources.PYTHON_DOCS.texts().items():
         for sides in read_file(File(Path(name), piped=text.encode()), (None, None)):
             if not re.search(r"\n|`_|<|\\|::$", sides[0]):
                 english, chinese = (re.sub(r"(?::[\w:]+:)?`+[~!]?", "`", side) for side in sides)
@@ -133,7 +133,7 @@ def manuals() -> Iterator[Pair]:
 
 
 def _entries() -> Iterator[dict[str, Any]]:
-    return map(json.loads, sources.OPEN_DICTIONARY.texts().values())
+    return map(json.loads, chinese_sources.OPEN_DICTIONARY.texts().values())
 
 
 def _senses(field: str) -> Iterator[Pair]:
@@ -172,3 +172,43 @@ def _untagged(text: str) -> str:
 def _whole(pairs: Iterator[Pair]) -> Iterator[Pair]:
     """Not the scraps that alignment leaves."""
     return (pair for pair in pairs if len(pair[0].split()) >= 4 and not pair[0][0].islower())
+
+
+VERSION = 1  # Of all in this folder. A change that alters a set must raise it.
+MAX_WORDS = 70
+
+_WIDE = "\u3000-\u9fff“”‘’，！？：；（）"
+_MARKS = str.maketrans("「」『』‧•", "“”‘’··", "\u200b")
+
+
+def built(
+    name: str, extract: Callable[[], Iterable[Pair]], unseen: Callable[[], Sequence[Pair]]
+) -> list[Pair]:
+    """No pair shares a side with one of the `unseen`."""
+    path = cache_folder() / "built" / f"{name}-{VERSION}.tsv"
+    if not path.is_file():
+        pairs = without_overlap(dict.fromkeys(filter(_is_fit, map(_tidied, extract()))), unseen())
+        path.parent.mkdir(parents=True, exist_ok=True)
+        unfinished = path.with_suffix(".part")
+        unfinished.write_text("".join(f"{a}\t{b}\n" for a, b in pairs), encoding="utf-8")
+        unfinished.replace(path)
+    lines = path.read_text(encoding="utf-8").splitlines()
+    return [(english, chinese) for english, _, chinese in (line.partition("\t") for line in lines)]
+
+
+def _tidied(pair: Pair) -> Pair:
+    """Chinese gets full-width marks, and no spaces beside its characters."""
+    english, chinese = (" ".join(side.split()) for side in pair)
+    chinese = in_mainland_spelling(chinese).translate(_MARKS)
+    chinese = re.sub(r'"([^"]*)"', r"“\1”", chinese)
+    chinese = re.sub(f"(?<=[{_WIDE}]) | (?=[{_WIDE}])", "", chinese)
+    wide = dict(zip(",?!;:.", "，？！；：。", strict=True))
+    chinese = re.sub(rf"(?<={HAN.pattern})(?:[,?!;:]|\.$)", lambda mark: wide[mark[0]], chinese)
+    return english, chinese
+
+
+def _is_fit(pair: Pair) -> bool:
+    english, chinese = pair
+    words, characters = len(english.split()), len(HAN.findall(chinese))
+    is_chinese = characters >= max(1, 0.2 * len(chinese)) and not HAN.search(english)
+    return is_chinese and 0 < words <= MAX_WORDS and 0.5 * words - 2 <= characters <= 3 * words + 6

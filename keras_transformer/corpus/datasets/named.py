@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from keras_transformer.corpus.chinese_sets import cedict, extracting
-from keras_transformer.corpus.chinese_sets.building import built
-from keras_transformer.corpus.dataset_files import DOWNLOADS
+from keras_transformer.corpus.datasets import aligning, chinese
+from keras_transformer.corpus.datasets.chinese import built
+from keras_transformer.corpus.datasets.sources import DOWNLOADS
 from keras_transformer.corpus.holdout import hold_out, without_overlap
 from keras_transformer.errors import InputError
 from keras_transformer.formats.aligned import read_aligned
@@ -82,7 +82,7 @@ def _built(name: str, extract: Callable[[], Iterable[Pair]], terms: str) -> dict
     """A set for training only. Sentences for judging are left out of it, but not single words."""
 
     def unseen() -> list[Pair]:
-        readers = () if extract in (cedict.words, extracting.headwords) else (_tatoeba_zh, _flores)
+        readers = () if extract in (aligning.words, chinese.headwords) else (_tatoeba_zh, _flores)
         return [pair for read in readers for split in SPLITS[1:] for pair in read(split)]
 
     def read(split: str) -> Corpus:
@@ -130,46 +130,46 @@ DATASETS = {
     ),
     **_built(
         "everyday-zh",
-        lambda: extracting.everyday(_tatoeba_zh("train")),
+        lambda: chinese.everyday(_tatoeba_zh("train")),
         "CC BY 2.0 FR, Tatoeba contributors; CC BY 3.0, JEC Basic Sentence Data, Kyoto University "
         "and NICT; CC BY-SA 4.0, no7z, HSK sentences.",
     ),
     **_built(
         "examples-zh",
-        extracting.dictionary_examples,
+        chinese.dictionary_examples,
         f"{_OPEN_DICTIONARY} CC BY-SA 4.0, Ceelog, DictionaryByGPT4. Written by language models.",
     ),
-    **_built("definitions-zh", extracting.definitions, f"{_OPEN_DICTIONARY} Written by Qwen3."),
-    **_built("words-zh", extracting.headwords, f"{_OPEN_DICTIONARY} Written by Qwen3."),
-    **_built("cedict-zh", cedict.words, "CC BY-SA 4.0, MDBG and contributors, CC-CEDICT."),
+    **_built("definitions-zh", chinese.definitions, f"{_OPEN_DICTIONARY} Written by Qwen3."),
+    **_built("words-zh", chinese.headwords, f"{_OPEN_DICTIONARY} Written by Qwen3."),
+    **_built("cedict-zh", aligning.words, "CC BY-SA 4.0, MDBG and contributors, CC-CEDICT."),
     **_built(
         "wikipedia-zh",
-        extracting.wikipedia,
+        chinese.wikipedia,
         "CC BY-SA, Wikipedia's authors. Translations: CC0, Fomicheva et al., MLQE-PE, 2020; free "
         "for any use, Google (Yang et al.), PAWS-X, 2019.",
     ),
     **_built(
         "articles-zh",
-        extracting.articles,
+        chinese.articles,
         "CC BY-SA 4.0, Taiwan.md contributors. Translated by language models.",
     ),
     **_built(
         "bible-notes-zh",
-        extracting.study_notes,
+        chinese.study_notes,
         "CC BY-SA 4.0, Tyndale House Publishers and Aquifer, Open Study Notes.",
     ),
     **_built(
-        "interface-zh", extracting.interface_strings, "MIT, Godot Engine's authors and translators."
+        "interface-zh", chinese.interface_strings, "MIT, Godot Engine's authors and translators."
     ),
     **_built(
         "software-zh",
-        extracting.software_strings,
+        chinese.software_strings,
         "The authors and translators of Indico and Spyder (MIT), NetBox and OpenStack Horizon "
         "(Apache-2.0), and Wagtail (BSD-3-Clause).",
     ),
     **_built(
         "manuals-zh",
-        extracting.manuals,
+        chinese.manuals,
         "PSF licence, Python Software Foundation. Translations: CC0, its Chinese translators.",
     ),
 }

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
+from keras_transformer.corpus.packing import ROW_LENGTHS, plan_rows
+from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.errors import InputError
 from keras_transformer.formats.pairs import Pair, check_pairs
-from keras_transformer.text.packing import ROW_LENGTHS, plan_rows
-from keras_transformer.text.tokenizer import Tokenizer
 
 MAX_TOKENS = ROW_LENGTHS[-1]  # In one sentence, with its end mark.
 

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import tensorflow as tf
 
+from keras_transformer.corpus.tokenizers.normalization import replaced, widen
+from keras_transformer.corpus.tokenizers.spelling import CLOSING_UP, UNFIT
+from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.languages import LANGUAGE_TOKEN
-from keras_transformer.layers.common import Tensor
-from keras_transformer.spelling import CLOSING_UP, UNFIT
-from keras_transformer.text.tidying import replaced, widen
-from keras_transformer.text.tokenizer import Tokenizer
 
 
 @dataclass(frozen=True)
@@ -48,10 +47,10 @@ class ListedTokenizer(Tokenizer):
         self.letters = "".join(sorted(filter(str.isalpha, spelled)))
         self._has_language_tokens = any(map(LANGUAGE_TOKEN.fullmatch, tokens))
 
-    def encode(self, texts: Tensor) -> tf.RaggedTensor:
+    def encode(self, texts: tf.Tensor) -> tf.RaggedTensor:
         return self._look_up(self._graph.tokenize(texts))
 
-    def encode_source(self, texts: Tensor) -> tf.RaggedTensor:
+    def encode_source(self, texts: tf.Tensor) -> tf.RaggedTensor:
         """The SentencePiece model does its own tidying."""
         if not self._has_language_tokens:
             return self.encode(texts)
@@ -66,7 +65,7 @@ class ListedTokenizer(Tokenizer):
         )
         return self._look_up(tf.concat([first, pieces], axis=1))
 
-    def decode(self, ids: Tensor) -> Tensor:
+    def decode(self, ids: tf.Tensor) -> tf.Tensor:
         ids = tf.ragged.constant(ids, tf.int32, ragged_rank=1) if isinstance(ids, list) else ids
         ids = ids.to_tensor(self.pad_id) if isinstance(ids, tf.RaggedTensor) else ids
         is_mark = tf.reduce_any(tf.cast(ids, tf.int32)[..., None] == self._marks, axis=-1)
@@ -74,7 +73,7 @@ class ListedTokenizer(Tokenizer):
         texts = replaced(texts, CLOSING_UP) if self.vocabulary.close_up else texts
         return widen(texts) if self.vocabulary.widen else texts
 
-    def _spell(self, joined: Tensor) -> Tensor:
+    def _spell(self, joined: tf.Tensor) -> tf.Tensor:
         return tf.strings.strip(tf.strings.regex_replace(joined, "▁", " "))
 
     def _look_up(self, pieces: tf.RaggedTensor) -> tf.RaggedTensor:

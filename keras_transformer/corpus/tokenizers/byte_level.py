@@ -7,11 +7,10 @@ words and each byte is written as a letter. So this one too travels inside an ex
 import numpy as np
 import tensorflow as tf
 
+from keras_transformer.corpus.tokenizers.listed import ListedTokenizer, Vocabulary
+from keras_transformer.corpus.tokenizers.normalization import replaced
+from keras_transformer.corpus.tokenizers.spelling import CUT, CUTTING, LETTER_OF_BYTE
 from keras_transformer.languages import usual_scripts
-from keras_transformer.layers.common import Tensor
-from keras_transformer.spelling import CUT, CUTTING, LETTER_OF_BYTE
-from keras_transformer.text.listed_tokenizer import ListedTokenizer, Vocabulary
-from keras_transformer.text.tidying import replaced
 
 _LETTERS = np.array(LETTER_OF_BYTE, "int32")
 _BYTES = np.zeros(_LETTERS.max() + 1, "int32")
@@ -33,7 +32,7 @@ class ByteLevelTokenizer(ListedTokenizer):
         controls = (n for n, each in enumerate(spellings) if min(each) < 32 or 127 in each)
         self.banned_ids = (*self.banned_ids, *controls)
 
-    def encode(self, texts: Tensor) -> tf.RaggedTensor:
+    def encode(self, texts: tf.Tensor) -> tf.RaggedTensor:
         words = tf.strings.split(replaced(texts, CUTTING), CUT)
         numbers = tf.strings.unicode_decode(words.flat_values, "ISO-8859-1")
         letters = tf.strings.unicode_encode(tf.gather(_LETTERS, numbers), "UTF-8")
@@ -42,10 +41,10 @@ class ByteLevelTokenizer(ListedTokenizer):
         opening = tf.fill([tf.reduce_sum(counts)], self._opening_id)
         return tf.concat([tf.RaggedTensor.from_row_lengths(opening, counts), ids], axis=1)
 
-    def labels(self, ids: Tensor) -> Tensor:
+    def labels(self, ids: tf.Tensor) -> tf.Tensor:
         return tf.gather(self._labels, ids)
 
-    def _spell(self, joined: Tensor) -> Tensor:
+    def _spell(self, joined: tf.Tensor) -> tf.Tensor:
         letters = tf.strings.unicode_decode(joined, "UTF-8")
         each_byte = tf.gather([bytes([n]) for n in range(256)], tf.gather(_BYTES, letters))
         spelled = tf.strings.reduce_join(each_byte, axis=1)

@@ -1,11 +1,34 @@
-"""Splitting a pair of paragraphs into pairs of sentences, where the two sides agree."""
+"""Where sentences end, by sentencex, and pairs of paragraphs as pairs of sentences."""
 
 import re
+from collections.abc import Iterator
 from itertools import pairwise
 
-from keras_transformer.corpus.segmenting import ODD_SPACE, segmenter_code, sentence_ends
+import sentencex
+
 from keras_transformer.formats.pairs import Pair
-from keras_transformer.languages import Languages
+from keras_transformer.languages import Languages, is_chinese
+
+# sentencex crashes on a no-break space after an initial.
+ODD_SPACE = r"[^\S\x00-\x85\u2028\u2029]"
+# It takes quadratic time on a line with many quotes, so it is given a part at a time.
+_PART, _OVERLAP = 1500, 500  # Characters.
+
+
+def segmenter_code(lang: str | None) -> str:
+    return "zh" if is_chinese(lang) else re.split(r"[-_]", lang or "en")[0].lower()
+
+
+def sentence_ends(line: str, code: str) -> Iterator[int]:
+    """The line may hold no `ODD_SPACE`."""
+    for start in range(0, len(line), _PART):
+        done = max(start - _OVERLAP, 0)
+        for piece in sentencex.segment(code, line[done : start + _PART + _OVERLAP]):
+            if sentence := piece.strip():
+                done = line.index(sentence, done) + len(sentence)
+                if start < done <= start + _PART:
+                    yield done
+
 
 LONG = 200  # Bytes on either side. A shorter pair fits the model as it is.
 MAX_RATIO = 1.5  # Of a sentence's share of its paragraph to its translation's share,

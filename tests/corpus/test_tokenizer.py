@@ -3,7 +3,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import keras_transformer as kt
-from keras_transformer.text.tokenizer import suggest_vocab_size
+from keras_transformer.corpus.tokenizers.tokenizer import suggest_vocab_size
 
 HAN = [("".join(map(chr, range(start, start + 10))), "ten") for start in range(0x4E00, 0x5200, 10)]
 

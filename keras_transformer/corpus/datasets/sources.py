@@ -1,6 +1,6 @@
 """Where the named data sets' files come from, and their SHA-256 hashes."""
 
-from keras_transformer.corpus.downloads import Download
+from keras_transformer.corpus.datasets.downloads import Download
 
 _MULTI30K = "multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a"
 _OPUS = (

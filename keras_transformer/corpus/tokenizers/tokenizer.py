@@ -12,12 +12,11 @@ import sentencepiece
 import tensorflow as tf
 import tensorflow_text
 
+from keras_transformer.corpus.tokenizers import normalization
+from keras_transformer.corpus.tokenizers.spelling import CONTROL_BYTES, FOLDS
 from keras_transformer.errors import InputError
 from keras_transformer.formats.pairs import Pair, check_pairs
 from keras_transformer.languages import simplification_rules, usual_scripts
-from keras_transformer.layers.common import Tensor
-from keras_transformer.spelling import CONTROL_BYTES, FOLDS
-from keras_transformer.text import tidying
 
 MAX_PAIRS_TO_LEARN_FROM = 200_000  # More hardly change the vocabulary, and cost memory.
 
@@ -86,15 +85,15 @@ class Tokenizer(tf.Module):
             rules |= simplification_rules()
         return cls(_learn_pieces(texts, vocab_size, rules, [FOLDS] if fold else [], split_digits))
 
-    def encode(self, texts: Tensor) -> tf.RaggedTensor:
+    def encode(self, texts: tf.Tensor) -> tf.RaggedTensor:
         """Strings (batch,) -> ids (batch, None), without start and end marks."""
         return self._graph.tokenize(texts)
 
-    def encode_source(self, texts: Tensor) -> tf.RaggedTensor:
+    def encode_source(self, texts: tf.Tensor) -> tf.RaggedTensor:
         """As `encode`, but sources that look alike get the same ids."""
         return self.encode(_as_read(texts, self.folds))
 
-    def decode(self, ids: Tensor) -> Tensor:
+    def decode(self, ids: tf.Tensor) -> tf.Tensor:
         """Ids (batch, length), ragged or padded -> strings (batch,). Marks give no text."""
         ids = tf.ragged.constant(ids, tf.int32, ragged_rank=1) if isinstance(ids, list) else ids
         # SentencePiece would drop every space at the start, so we hold them behind a letter.
@@ -102,11 +101,11 @@ class Tokenizer(tf.Module):
         texts = self._graph.detokenize(tf.concat([letters, tf.cast(ids, tf.int32)], axis=1))
         return tf.strings.regex_replace(texts, "^x ?", "", replace_global=False)
 
-    def pieces(self, ids: Tensor) -> Tensor:
+    def pieces(self, ids: tf.Tensor) -> tf.Tensor:
         """The vocabulary's entry for each id, such as "▁dog"."""
         return tf.gather(self._pieces, ids)
 
-    def labels(self, ids: Tensor) -> Tensor:
+    def labels(self, ids: tf.Tensor) -> tf.Tensor:
         """What a picture shows for each id."""
         return self.pieces(ids)
 
@@ -120,8 +119,8 @@ def suggest_vocab_size(pairs: Sequence[Pair], most_merges: int) -> int:
     return round(256 + characters + merges + 100, -2)
 
 
-def _as_read(sources: Tensor, fold: bool) -> Tensor:
-    return tidying.fold(sources) if fold else tidying.tidy(sources)
+def _as_read(sources: tf.Tensor, fold: bool) -> tf.Tensor:
+    return normalization.fold(sources) if fold else normalization.tidy(sources)
 
 
 def write_rules(path: Path, rules: dict[str, str]) -> str:

@@ -8,7 +8,7 @@ import sys
 import tarfile
 from pathlib import Path
 
-from keras_transformer.corpus import downloads
+from keras_transformer.corpus.datasets import downloads
 from keras_transformer.errors import InputError
 from keras_transformer.formats.files import File
 

@@ -1,6 +1,6 @@
 """Where the English-Chinese sets' files come from, and their hashes."""
 
-from keras_transformer.corpus.downloads import Download, Snapshot
+from keras_transformer.corpus.datasets.downloads import Download, Snapshot
 
 _FOLDER = "english-chinese"
 _PAWS = "wuhjie/few_shots_that_matters_wu/6bfe6324e428ec21a777b5543cd8e50ec82dcb3c/data/pawsx"

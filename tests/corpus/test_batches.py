@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import keras_transformer as kt
-from keras_transformer.text.batches import Batches
-from keras_transformer.text.packing import plan_rows
+from keras_transformer.corpus.batches import Batches
+from keras_transformer.corpus.packing import plan_rows
 
 length = st.one_of(st.integers(1, 12), st.integers(1, 256))
 

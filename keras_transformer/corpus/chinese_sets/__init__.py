@@ -1,1 +1,0 @@
-"""English-Chinese data sets that are built from public repositories."""

@@ -15,7 +15,7 @@ from benchmarks import (
     training,
     updating,
 )
-from benchmarks.turns import machine
+from benchmarks.timing import machine
 
 if __name__ == "__main__":
     print(machine())

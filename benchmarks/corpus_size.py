@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import keras_transformer as kt
-from benchmarks.turns import machine
+from benchmarks.timing import machine
 
 
 def write_corpus(folder: Path, count: int) -> list[Path]:

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable
 
 import keras_transformer as kt
-from benchmarks.turns import Turn
+from benchmarks.timing import Turn
 from keras_transformer.process import one_batch_on_each_core
 
 

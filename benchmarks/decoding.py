@@ -15,7 +15,7 @@ from pathlib import Path
 import sacrebleu
 
 import keras_transformer as kt
-from benchmarks.turns import Result, machine, print_table, take_turns
+from benchmarks.timing import Result, machine, print_table, take_turns
 
 _COMMAND = """
 import atexit, pathlib, runpy

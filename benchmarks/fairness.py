@@ -18,7 +18,7 @@ from typing import NamedTuple
 from urllib3 import encode_multipart_formdata
 
 from benchmarks.serving import serving
-from benchmarks.turns import machine
+from benchmarks.timing import machine
 from keras_transformer.formats.word.package import MAX_TAGS
 from keras_transformer.serving import limits
 

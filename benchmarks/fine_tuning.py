@@ -13,7 +13,7 @@ from pathlib import Path
 
 import keras_transformer as kt
 from benchmarks.marian import write_checkpoint
-from benchmarks.turns import machine
+from benchmarks.timing import machine
 
 
 def peak_gb(folder: Path, *flags: str) -> float:

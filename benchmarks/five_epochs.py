@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 import keras_transformer as kt
-from benchmarks.turns import machine
+from benchmarks.timing import machine
 from keras_transformer.cli import app
 
 

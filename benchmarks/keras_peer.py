@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 from keras import layers
 
-from benchmarks.turns import Turn
+from benchmarks.timing import Turn
 
 
 def stock_model(vocab_size: int, sizes: dict[str, Any]) -> keras.Model:

@@ -6,7 +6,7 @@ bfloat16, which is its default for this checkpoint, and then writes another text
 
 import argparse
 
-from benchmarks.turns import Turn, machine, print_table, take_turns
+from benchmarks.timing import Turn, machine, print_table, take_turns
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ASK = "Write a long story about a lighthouse keeper."

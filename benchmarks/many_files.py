@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 import keras_transformer as kt
-from benchmarks.turns import machine
+from benchmarks.timing import machine
 from keras_transformer.corpus import clean, hold_out, summary
 
 PAIRS_IN_FILE = 150

@@ -11,7 +11,7 @@ from pathlib import Path
 import sentencepiece
 
 import keras_transformer as kt
-from benchmarks.turns import Turn, machine, print_table, take_turns
+from benchmarks.timing import Turn, machine, print_table, take_turns
 from keras_transformer.process import one_batch_on_each_core
 
 VOCABULARY, LENGTH, SENTENCES = 65_001, 24, 128

@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from benchmarks.turns import Turn, machine, print_table, take_turns
+from benchmarks.timing import Turn, machine, print_table, take_turns
 
 HERE = Path(__file__).parents[1]
 

@@ -1,7 +1,7 @@
 """Our own side of each comparison."""
 
 import keras_transformer as kt
-from benchmarks.turns import Turn
+from benchmarks.timing import Turn
 
 
 def train(pairs: list, proto: bytes, preset: str, steps: int, dtype: str) -> Turn:

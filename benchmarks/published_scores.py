@@ -25,7 +25,9 @@ def ours(name: str, task: str, beam: int | None, cut: bool) -> Write:
     model = kt.load(f"hf:{name}").for_task(task, "de")
     if cut:
         return lambda texts: [best.text for (best,) in model.alternatives(texts, beam=beam)]
-    return lambda texts: [x.text for x in model.do(TASKS[task].work(texts, model.window), beam)]
+    return lambda texts: [
+        x.text for x in model.do(TASKS[task].coroutine(texts, model.window), beam)
+    ]
 
 
 def outputs(path: Path, sources: list[str], make: Callable[[], Write], at_once: int) -> list[str]:

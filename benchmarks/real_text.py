@@ -16,12 +16,12 @@ import keras_transformer as kt
 from keras_transformer.formats.pairs import Corpus
 from keras_transformer.languages import to_simplified
 from keras_transformer.process import one_batch_on_each_core
-from keras_transformer.protection.loops import without_loops
-from keras_transformer.protection.numbers import lost_numbers
-from keras_transformer.protection.patterns import with_protected
-from keras_transformer.protection.spans import flat, has_words, items_of, spans_of
-from keras_transformer.protection.stand_ins import FORMS, Masked
+from keras_transformer.translation.checks.loops import without_loops
+from keras_transformer.translation.checks.numbers import lost_numbers
+from keras_transformer.translation.masking import FORMS, Masked
+from keras_transformer.translation.patterns import with_protected
 from keras_transformer.translation.sentences import split_sentences
+from keras_transformer.translation.spans import flat, has_words, items_of, spans_of
 
 
 def bare(model, sources) -> list[str]:

@@ -20,7 +20,7 @@ from typing import Any
 
 import keras_transformer as kt
 from benchmarks.decoders import ctranslate2_function
-from benchmarks.turns import machine
+from benchmarks.timing import machine
 from keras_transformer.process import one_batch_on_each_core
 
 CLIENTS = 32

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import keras_transformer as kt
 from benchmarks import transformers_peer
-from benchmarks.turns import Turn, machine, print_table, take_turns
+from benchmarks.timing import Turn, machine, print_table, take_turns
 from keras_transformer.process import one_batch_on_each_core
 
 NAME, SENTENCES = "google-t5/t5-small", 128

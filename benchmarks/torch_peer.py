@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from benchmarks.turns import Turn
+from benchmarks.timing import Turn
 
 
 class Model(nn.Module):

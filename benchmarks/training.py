@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 import keras_transformer as kt
-from benchmarks.turns import machine, print_table, take_turns
+from benchmarks.timing import machine, print_table, take_turns
 
 
 def flops_per_token(ids: list, vocab_size: int, sizes: dict[str, Any]) -> float:

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import keras_transformer as kt
-from benchmarks.turns import machine
+from benchmarks.timing import machine
 
 FILES, PARAGRAPHS, SENTENCES = 1000, 5, 3
 

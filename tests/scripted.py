@@ -98,7 +98,7 @@ class Scripted(Shouter):
 
 
 def garbage_engine(random, target_lang="de"):
-    """Markup, quotes and control characters. Half of the time the stand-ins are among them."""
+    """Markup, quotes and control characters. Half of the time the placeholders are among them."""
 
     def write(source):
         parts = [garbage(random), garbage(random), random.choice(["\ufffd", "\ufffc", "Haus"])]

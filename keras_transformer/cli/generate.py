@@ -12,7 +12,7 @@ from keras_transformer.decoding.sampling_checks import check_sampling
 from keras_transformer.errors import InputError, printable
 from keras_transformer.exporting.loading import load
 from keras_transformer.hub import Repository
-from keras_transformer.translation.wrong_kind import EXAMPLE, LANGUAGE_MODELS, cannot_generate
+from keras_transformer.translation.notices import EXAMPLE, LANGUAGE_MODELS, cannot_generate
 
 _MODEL_HELP = f"A Llama or GPT-2 checkpoint: its folder, or a name such as {EXAMPLE}."
 

@@ -14,7 +14,7 @@ from keras_transformer.exporting.loading import load_for
 from keras_transformer.languages import Languages
 
 if TYPE_CHECKING:
-    from keras_transformer.translation.aids import Aids
+    from keras_transformer.translation.resources import Resources
 
 MODEL_HELP = (
     "A name that `models` lists, a run folder, an export, or a checkpoint of T5, FLAN-T5, BART or "
@@ -91,15 +91,15 @@ def check_files(glossary: Path | None, memory: list[str] | None) -> None:
             raise InputError(f"{name} does not exist. Check the name and the folder.")
 
 
-def aids_for(
+def resources_for(
     languages: Languages, glossary: Path | None, memory: list[str] | None, skip_bad_files: bool
-) -> "Aids":
-    from keras_transformer.translation.aids import read_aids
+) -> "Resources":
+    from keras_transformer.translation.resources import read_resources
 
-    aids = read_aids(glossary, memory, languages, skip_bad_files)
-    for notice in aids.notices:
+    resources = read_resources(glossary, memory, languages, skip_bad_files)
+    for notice in resources.notices:
         print(f"Warning: {notice}", file=sys.stderr)
-    return aids
+    return resources
 
 
 def chosen(model: str | None) -> Path | str:

@@ -16,9 +16,9 @@ from keras_transformer.cli.options import (
     MemoryFiles,
     Prefix,
     SkipBadMemory,
-    aids_for,
     check_files,
     chosen,
+    resources_for,
 )
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.loading import check_engine
@@ -114,7 +114,7 @@ def serve(
             Served(
                 first,
                 versions,
-                aids_for(translator.settings.languages, glossary, memory, skip_bad_files),
+                resources_for(translator.settings.languages, glossary, memory, skip_bad_files),
             )
         ]
         served += [Served(each, watched(each, places[each], engine=engine)) for each in others]

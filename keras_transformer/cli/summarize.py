@@ -14,10 +14,9 @@ from keras_transformer.cli.lines import batches_of_lines
 from keras_transformer.cli.options import MODEL_HELP, Beam, EngineName, Json, Prefix, opened
 from keras_transformer.errors import InputError, printable
 from keras_transformer.formats.encodings import read_text
-from keras_transformer.translation.answering import answering
-from keras_transformer.translation.checks import checked
+from keras_transformer.translation.arguments import checked
+from keras_transformer.translation.long_texts import answering, summarizing
 from keras_transformer.translation.settings import MODELS_FOR
-from keras_transformer.translation.summarizing import summarizing
 from keras_transformer.translation.text_translator import TextTranslator
 
 MAX_CHARACTERS = 5_000_000  # More than War and Peace.
@@ -104,10 +103,10 @@ def _read(text: str | None, file: Path | None, encoding: str | None) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _do(model: TextTranslator, work: Callable, item: Any, beam: int | None) -> Any:
+def _do(model: TextTranslator, coroutine: Callable, item: Any, beam: int | None) -> Any:
     if notice := model.script_notice("".join(checked(item))):
         print(f"Warning: {notice}", file=sys.stderr)
-    [result] = model.do(work([item], model.window), beam, _report)
+    [result] = model.do(coroutine([item], model.window), beam, _report)
     if result.truncated:
         print(f"Warning: {model.truncation_notice}", file=sys.stderr)
     return result

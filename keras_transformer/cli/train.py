@@ -254,7 +254,9 @@ def _report(
     print("\nValidation samples:" if data.valid else "\nSamples, from the training pairs:")
     pairs = data.valid or data.train
     samples = pairs[:: -(-len(pairs) // 3)]
-    outputs = translator.do(TASKS[task].work([source for source, _ in samples], translator.window))
+    outputs = translator.do(
+        TASKS[task].coroutine([source for source, _ in samples], translator.window)
+    )
     for (source, target), output in zip(samples, outputs, strict=True):
         for label, text in (("source", source), ("reference", target), ("model", output.text)):
             shown = printable(" ".join(text[:300].split()))

@@ -22,10 +22,10 @@ from keras_transformer.cli.options import (
     ModelOrDefault,
     Prefix,
     SkipBadMemory,
-    aids_for,
     check_files,
     chosen,
     opened,
+    resources_for,
 )
 from keras_transformer.corpus.inputs import STANDARD_INPUT
 from keras_transformer.errors import InputError, printable
@@ -35,8 +35,8 @@ from keras_transformer.process import one_batch_on_each_core
 from keras_transformer.translation.settings import check_beam
 
 if TYPE_CHECKING:
-    from keras_transformer.translation.aids import Aids
     from keras_transformer.translation.projects.report import FileReport
+    from keras_transformer.translation.resources import Resources
     from keras_transformer.translation.text_translator import TextTranslator
     from keras_transformer.translation.texts import Translated
 
@@ -90,8 +90,8 @@ def translate(
             one_batch_on_each_core()
         return opened(location, prefix, "translate", target_lang, engine)
 
-    def aids(languages: Languages) -> "Aids":
-        return aids_for(languages, glossary, memory, skip_bad_files)
+    def resources(languages: Languages) -> "Resources":
+        return resources_for(languages, glossary, memory, skip_bad_files)
 
     if file or out or overwrite:
         if not (file and out) or texts or n_best:
@@ -101,7 +101,9 @@ def translate(
         origin = context.get_parameter_source("encoding")
         given = encoding if origin and origin.name == "COMMANDLINE" else None
         fingerprint = fingerprint_of(location, prefix, target_lang)()
-        report = _translate_files(file, out, translator, fingerprint, beam, aids, given, overwrite)
+        report = _translate_files(
+            file, out, translator, fingerprint, beam, resources, given, overwrite
+        )
         if as_json:
             print(json.dumps(vars(report), ensure_ascii=False, default=str))
         return
@@ -109,7 +111,7 @@ def translate(
         raise InputError("--memory - takes standard input, so give TEXT or --file to translate.")
     _hint_at_file(texts or [])
     batches, unit = ([texts], "text") if texts else (batches_of_lines(encoding), "line")
-    known = aids(translator().settings.languages)
+    known = resources(translator().settings.languages)
     translator().paragraphs([], n_best or 1, beam)  # A bad option shows before any typing.
     _translate_lines(translator(), batches, unit, known, beam, n_best, as_json)
 
@@ -120,7 +122,7 @@ def _translate_files(
     translator: Callable[[], "TextTranslator"],
     fingerprint: str,
     beam: int | None,
-    aids: Callable[[Languages], "Aids"],
+    resources: Callable[[Languages], "Resources"],
     encoding: str | None,
     overwrite: bool,
 ) -> "FileReport":
@@ -140,14 +142,14 @@ def _translate_files(
         lambda: translator().settings.languages,
         lambda texts, known: translator().segments(texts, known, beam=beam, report=progress),
     )
-    return translate_files(source, out, model, aids, encoding, overwrite, _say)
+    return translate_files(source, out, model, resources, encoding, overwrite, _say)
 
 
 def _translate_lines(
     model: "TextTranslator",
     batches: Iterable[list[str]],
     unit: str,
-    aids: "Aids",
+    resources: "Resources",
     beam: int | None,
     n_best: int | None,
     as_json: bool,
@@ -157,7 +159,7 @@ def _translate_lines(
     number, last_report = 0, time.monotonic()
     noticed = set()  # A file in the wrong script gets one warning, not many.
     for batch in batches:
-        found = model.paragraphs(batch, n_best or 1, beam, aids, whole_lines=bool(n_best))
+        found = model.paragraphs(batch, n_best or 1, beam, resources, whole_lines=bool(n_best))
         for source, translated in zip(batch, found, strict=True):
             number += 1
             for warning in translated.warnings:

@@ -10,7 +10,7 @@ from keras_transformer.exporting.ctranslate2_export import write_ctranslate2
 from keras_transformer.exporting.saved_model import LoadedTranslator, write_saved_model
 from keras_transformer.exporting.versions import add_version, versions
 from keras_transformer.models.pretrained.text_generator import TextGenerator
-from keras_transformer.translation.wrong_kind import only_generates
+from keras_transformer.translation.notices import only_generates
 
 MAIN_FILES = {"savedmodel": "saved_model.pb", "ctranslate2": "model.bin"}
 

@@ -13,7 +13,7 @@ from keras_transformer.exporting.versions import versions
 from keras_transformer.hub import Repository
 from keras_transformer.shipped import is_published, locate
 from keras_transformer.startup import import_tensorflow
-from keras_transformer.translation.wrong_kind import LANGUAGE_MODELS, only_generates
+from keras_transformer.translation.notices import LANGUAGE_MODELS, only_generates
 from keras_transformer.version import __version__
 
 ENGINES = ("tensorflow", "ctranslate2")

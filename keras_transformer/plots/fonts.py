@@ -19,7 +19,8 @@ _LONGEST_LABEL = 28
 def drawable(tokens: Sequence[str]) -> tuple[list[str], list[str]]:
     """Give a label for each token, and the font families that can draw them all."""
     labels = [
-        _shorten("".join(c if _family_of(c) else _stand_in(c) for c in token)) for token in tokens
+        _shorten("".join(c if _family_of(c) else _placeholder(c) for c in token))
+        for token in tokens
     ]
     needed = {family for c in "".join(labels) if (family := _family_of(c))}
     return labels, [*_bundled_families(), *sorted(needed.difference(_BUNDLED))]
@@ -55,7 +56,7 @@ def _family_of(character: str) -> str | None:
     return None
 
 
-def _stand_in(character: str) -> str:
+def _placeholder(character: str) -> str:
     """Name a character: "[parrot]" for the emoji, "[ko kai]" for THAI CHARACTER KO KAI."""
     name = unicodedata.name(character, "").lower()
     name = re.sub(r".* (letter|character|syllable|vowel sign) ", "", name)

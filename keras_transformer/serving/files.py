@@ -13,7 +13,6 @@ from pydantic_core import to_json
 
 from keras_transformer.formats.segments import Segment
 from keras_transformer.process import without_full_collections
-from keras_transformer.protection.memory import Memory
 from keras_transformer.serving import limits
 from keras_transformer.serving.downloads import Downloads
 from keras_transformer.serving.forms import Upload, read_fields
@@ -25,6 +24,7 @@ from keras_transformer.serving.routes import answered, described, model_field, v
 from keras_transformer.serving.service import Service
 from keras_transformer.serving.translating import size_of, translated
 from keras_transformer.serving.uploads import blaming, name_of, read_upload
+from keras_transformer.translation.memory import Memory
 from keras_transformer.translation.projects.run import about_target
 from keras_transformer.translation.projects.updating import Result, Update
 
@@ -90,7 +90,9 @@ async def _translate(service: Service, asked: FileQuestion) -> tuple[bytes, list
         return read_upload(asked.file, target_lang, asked.encoding or None, memory)
 
     async def update_for(choice: Choice) -> Update:
-        return await asyncio.to_thread(read, choice.model.settings.target_lang, choice.aids.memory)
+        return await asyncio.to_thread(
+            read, choice.model.settings.target_lang, choice.resources.memory
+        )
 
     sample = ""
     if asked.source.lower() == "auto":  # A reader needs the model's name for the target.

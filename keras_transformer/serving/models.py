@@ -8,7 +8,7 @@ from typing import NamedTuple
 from keras_transformer.languages import Languages, preference
 from keras_transformer.serving.limits import Refusal
 from keras_transformer.serving.watcher import Version, VersionWatcher
-from keras_transformer.translation.aids import Aids
+from keras_transformer.translation.resources import Resources
 from keras_transformer.translation.text_translator import TextTranslator
 
 _preference = lru_cache(maxsize=4096)(preference)
@@ -18,7 +18,7 @@ _preference = lru_cache(maxsize=4096)(preference)
 class Served:
     name: str
     versions: VersionWatcher
-    aids: Aids = field(default_factory=Aids)
+    resources: Resources = field(default_factory=Resources)
 
 
 class Choice(NamedTuple):
@@ -27,7 +27,7 @@ class Choice(NamedTuple):
     name: str
     version: Version
     model: TextTranslator  # The version's, set to a task and a language.
-    aids: Aids
+    resources: Resources
 
 
 class Direction(NamedTuple):
@@ -113,4 +113,4 @@ def _choose(served: Served, task: str, target_lang: str | None) -> Choice:
     model = version.model_for(task, target_lang)
     # The glossary and the memory are for the model's default language.
     is_default = model.settings.target_lang == version.translator.settings.target_lang
-    return Choice(served.name, version, model, served.aids if is_default else Aids())
+    return Choice(served.name, version, model, served.resources if is_default else Resources())

@@ -12,10 +12,9 @@ from keras_transformer.serving.limits import Refusal
 from keras_transformer.serving.routes import add_route, model_field, strictly
 from keras_transformer.serving.service import Service
 from keras_transformer.serving.tasks import Search
-from keras_transformer.translation.answering import answering
+from keras_transformer.translation.coroutines import advance
+from keras_transformer.translation.long_texts import answering, summarizing
 from keras_transformer.translation.settings import MAX_BEAM
-from keras_transformer.translation.summarizing import summarizing
-from keras_transformer.translation.work import advance
 
 
 class Text(BaseModel):
@@ -55,8 +54,8 @@ def add_reading_routes(app: FastAPI, service: Service) -> None:
     async def read(task: str, start: Callable, item: Any, asked: Text) -> tuple[Any, dict]:
         name, version, model, _ = service.models.for_task(task, asked.model)
         search = Search(version, model, asked.beam or model.settings.beam, n_best=1)
-        work = start([item], model.window)
-        sources, results = await asyncio.to_thread(advance, work, None)
+        coroutine = start([item], model.window)
+        sources, results = await asyncio.to_thread(advance, coroutine, None)
         while sources is not None:
             if len(sources) > limits.WINDOWS:
                 raise Refusal(
@@ -65,7 +64,7 @@ def add_reading_routes(app: FastAPI, service: Service) -> None:
                     f"{limits.WINDOWS}. Send it in parts.",
                 )
             outputs = [found[0] for found in await service.queue.run(search, sources)]
-            sources, results = await asyncio.to_thread(advance, work, outputs)
+            sources, results = await asyncio.to_thread(advance, coroutine, outputs)
         notice = await asyncio.to_thread(model.script_notice, asked.text)
         warnings = [notice] if notice else []
         return results[0], {"warnings": warnings, "model": name, "version": version.number}

@@ -119,5 +119,5 @@ def _alternatives(sentence: texts.Sentence) -> Iterator[dict[str, Any]]:
     for (text, score, truncated), seen in zip(
         sentence.alternatives, sentence.each_seen, strict=True
     ):
-        stand_ins = {} if seen == (sentence.source, text) else {"seen": seen}
-        yield {"translation": text, "score": score, "truncated": truncated, **stand_ins}
+        placeholders = {} if seen == (sentence.source, text) else {"seen": seen}
+        yield {"translation": text, "score": score, "truncated": truncated, **placeholders}

@@ -10,12 +10,12 @@ from keras_transformer.errors import InputError, printable
 from keras_transformer.formats.documents import FORMATS, SUFFIXES
 from keras_transformer.formats.encodings import check_encoding
 from keras_transformer.formats.files import File
-from keras_transformer.protection.memory import Memory
 from keras_transformer.serving import limits
 from keras_transformer.serving.exchange import too_large_a_file
 from keras_transformer.serving.forms import Upload
 from keras_transformer.serving.limits import Refusal
 from keras_transformer.serving.translating import size_of
+from keras_transformer.translation.memory import Memory
 from keras_transformer.translation.projects.run import update_of
 from keras_transformer.translation.projects.updating import Original, Update
 

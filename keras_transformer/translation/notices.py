@@ -1,11 +1,12 @@
-"""What a user is told when a model cannot do justice to a text."""
+"""What a user is told when a model cannot do justice to a text, or cannot do the task at all."""
 
 import unicodedata
 from functools import cache
 
 from keras_transformer import shipped
+from keras_transformer.errors import InputError
 from keras_transformer.languages import unknown_script, usual_scripts
-from keras_transformer.translation.settings import Settings
+from keras_transformer.translation.settings import MODELS_FOR, Settings
 
 
 def about_script(text: str, settings: Settings) -> str | None:
@@ -43,4 +44,23 @@ def about_truncation(settings: Settings) -> str:
     return (
         f"Truncated: the model stopped at a limit. It reads {settings.max_tokens:,} tokens at "
         f"once, and writes at most {settings.max_output_tokens or settings.max_tokens:,}."
+    )
+
+
+LANGUAGE_MODELS = ("llama", "gpt2")  # As config.json names them.
+EXAMPLE = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def cannot_generate(name: str) -> InputError:
+    return InputError(
+        f"{name} cannot generate. Give a language model of the Llama or GPT-2 family, such as "
+        f"{EXAMPLE}."
+    )
+
+
+def only_generates(name: str, task: str | None = None) -> InputError:
+    task = task if task in MODELS_FOR else "translate"
+    return InputError(
+        f"{name} is a language model, which works only with `generate`. Use that, or a model that "
+        f"can {task}: {MODELS_FOR[task]}."
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from keras_transformer.corpus.sentences import ODD_SPACE, segmenter_code, sentence_ends
 from keras_transformer.languages import is_chinese
-from keras_transformer.protection.spans import BREAK, CLOSE, OPEN, POINT, WORD
+from keras_transformer.translation.spans import BREAK, CLOSE, OPEN, POINT, WORD
 
 _LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
 _LIKE_SPACE = re.compile(rf"{ODD_SPACE}|[{OPEN}{CLOSE}{POINT}]")  # To sentencex, tags are too.

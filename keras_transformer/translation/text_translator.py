@@ -12,17 +12,15 @@ from keras_transformer.formats.segments import Pieces, joined
 from keras_transformer.plots import Attention
 from keras_transformer.process import callers
 from keras_transformer.translation import notices
-from keras_transformer.translation.aids import Aids, FileName, Given, read_aids
-from keras_transformer.translation.answering import Answer, answering
+from keras_transformer.translation.arguments import checked, checked_pairs, untensored
 from keras_transformer.translation.batching import Report, in_batches
-from keras_transformer.translation.checks import checked, checked_pairs, untensored
+from keras_transformer.translation.coroutines import Coroutine, finish
 from keras_transformer.translation.engine import Engine, PairScore, Translation, different
+from keras_transformer.translation.long_texts import Answer, Window, answering, summarizing
+from keras_transformer.translation.notices import cannot_generate
+from keras_transformer.translation.resources import FileName, Given, Resources, read_resources
 from keras_transformer.translation.settings import MAX_BEAM, Settings, check_beam
-from keras_transformer.translation.summarizing import summarizing
 from keras_transformer.translation.texts import Translated, searches, translating
-from keras_transformer.translation.windows import Window
-from keras_transformer.translation.work import Work, finish
-from keras_transformer.translation.wrong_kind import cannot_generate
 
 if TYPE_CHECKING:
     from keras_transformer.translation.projects.report import FileReport
@@ -92,7 +90,7 @@ class TextTranslator:
         """
         texts = untensored(texts)
         sources = checked(texts)
-        found = self.paragraphs(sources, beam=beam, aids=self.read_aids(glossary, memory))
+        found = self.paragraphs(sources, beam=beam, resources=self.read_resources(glossary, memory))
         noticed = set()  # Many texts in the wrong script get one warning.
         for number, (source, each) in enumerate(zip(sources, found, strict=True), start=1):
             for warning in each.warnings:
@@ -126,10 +124,10 @@ class TextTranslator:
             model.fingerprint(),
             beam,
             lambda: model.settings.languages,
-            lambda texts, aids: model.segments(texts, aids, beam=beam),
+            lambda texts, resources: model.segments(texts, resources, beam=beam),
         )
         return translate_files(
-            source, out, loaded, partial(read_aids, glossary, memory), encoding, overwrite
+            source, out, loaded, partial(read_resources, glossary, memory), encoding, overwrite
         )
 
     def fingerprint(self) -> str:
@@ -163,31 +161,33 @@ class TextTranslator:
     def window(self) -> Window:
         return Window(self.settings.max_tokens, self.engine.count_tokens, self.settings.prefix)
 
-    def do(self, work: Work[T], beam: int | None = None, report: Report | None = None) -> T:
+    def do(
+        self, coroutine: Coroutine[T], beam: int | None = None, report: Report | None = None
+    ) -> T:
         def write(sources: list[str]) -> list[Translation]:
             return [found[0] for found in self.alternatives(sources, 1, beam, report)]
 
-        return finish(work, write)
+        return finish(coroutine, write)
 
-    def read_aids(self, glossary: Given, memory: Given) -> Aids:
-        return read_aids(glossary, memory, self.settings.languages)
+    def read_resources(self, glossary: Given, memory: Given) -> Resources:
+        return read_resources(glossary, memory, self.settings.languages)
 
     def paragraphs(
         self,
         texts: Iterable[str],
         n_best: int = 1,
         beam: int | None = None,
-        aids: Aids | None = None,
+        resources: Resources | None = None,
         whole_lines: bool = False,
     ) -> list[Translated]:
         """As `translate`, with each text's warnings and the details of every sentence."""
         segments = [joined(text) for text in checked(texts)]
-        return self.segments(segments, aids or Aids(), n_best, beam, whole_lines)
+        return self.segments(segments, resources or Resources(), n_best, beam, whole_lines)
 
     def segments(
         self,
         texts: Sequence[Pieces],
-        aids: Aids,
+        resources: Resources,
         n_best: int = 1,
         beam: int | None = None,
         whole_lines: bool = False,
@@ -204,7 +204,7 @@ class TextTranslator:
             found = dict(zip(unique, model.hypotheses(unique, beam, n_best, report), strict=True))
             return [found[source] for source in sources]
 
-        return finish(translating(texts, model.settings, aids, whole_lines), search)
+        return finish(translating(texts, model.settings, resources, whole_lines), search)
 
     def alternatives(
         self,

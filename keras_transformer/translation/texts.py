@@ -7,9 +7,17 @@ from typing import NamedTuple
 
 from keras_transformer.formats.pairs import Pair
 from keras_transformer.formats.segments import Pieces, joined
-from keras_transformer.protection.memory import Memory
-from keras_transformer.protection.patterns import with_protected
-from keras_transformer.protection.spans import (
+from keras_transformer.translation import notices
+from keras_transformer.translation.coroutines import Coroutine, together
+from keras_transformer.translation.engine import Translation, different
+from keras_transformer.translation.masking import with_terms_spaced
+from keras_transformer.translation.memory import Memory
+from keras_transformer.translation.patterns import with_protected
+from keras_transformer.translation.resources import Resources
+from keras_transformer.translation.retrying import Version, with_retries
+from keras_transformer.translation.sentences import split_sentences
+from keras_transformer.translation.settings import Settings
+from keras_transformer.translation.spans import (
     WORD,
     Item,
     Span,
@@ -25,20 +33,12 @@ from keras_transformer.protection.spans import (
     unmatched,
     with_spans,
 )
-from keras_transformer.protection.stand_ins import with_terms_spaced
-from keras_transformer.translation import notices
-from keras_transformer.translation.aids import Aids
-from keras_transformer.translation.engine import Translation, different
-from keras_transformer.translation.keeping import Version, keeping
-from keras_transformer.translation.sentences import split_sentences
-from keras_transformer.translation.settings import Settings
-from keras_transformer.translation.work import Work, together
 
 
 class Sentence(NamedTuple):
     source: str
     alternatives: list[Translation]  # Best first.
-    each_seen: list[Pair]  # For each, what the model read and wrote, with stand-ins.
+    each_seen: list[Pair]  # For each, what the model read and wrote, with placeholders.
     warnings: list[str]
 
     @property
@@ -70,35 +70,37 @@ def searches(beam: int, n_best: int) -> Iterator[tuple[int, int | None]]:
 
 
 def translating(
-    texts: Sequence[Pieces], settings: Settings, aids: Aids, whole_lines: bool = False
-) -> Work[list[Translated]]:
+    texts: Sequence[Pieces], settings: Settings, resources: Resources, whole_lines: bool = False
+) -> Coroutine[list[Translated]]:
     """It is to be sent each source's hypotheses, from each of the `searches` in turn."""
-    return together([_text(pieces, settings, aids, whole_lines) for pieces in texts])
+    return together([_text(pieces, settings, resources, whole_lines) for pieces in texts])
 
 
-def _text(pieces: Pieces, settings: Settings, aids: Aids, whole_lines: bool) -> Work[Translated]:
+def _text(
+    pieces: Pieces, settings: Settings, resources: Resources, whole_lines: bool
+) -> Coroutine[Translated]:
     token, pieces = _language_token(pieces, settings)
-    if known := aids.memory.find(pieces):
-        version = _from_memory(items_of(known), pieces, aids.memory)
+    if known := resources.memory.find(pieces):
+        version = _from_memory(items_of(known), pieces, resources.memory)
         sentence = _sentence(token, items_of(pieces), [version], settings)
         return Translated(known, sentence.alternatives, [sentence], version.faults, reused=True)
     targets = {each["prefix"]: each["target_lang"] for each in settings.tasks}
     languages = settings.source_lang, targets[token] if token else settings.target_lang
     items = with_protected(items_of(pieces))
-    items = paired(with_spans(items, aids.glossary.find(flat(items))))
+    items = paired(with_spans(items, resources.glossary.find(flat(items))))
     outline = split_sentences(flat(items), settings.source_lang, whole_lines)
     spans = iter(spans_of(items))
     in_turn = itertools.chain(*itertools.zip_longest(outline.gaps, outline.sentences, fillvalue=""))
     parts = [dealt(part, spans) for part in in_turn]
     gaps, sentences = parts[::2], parts[1:-1:2]
-    reused = [_reused(sentence, aids.memory) for sentence in sentences]
+    reused = [_reused(sentence, resources.memory) for sentence in sentences]
 
-    def work(sentence: list[Item], known: list[Item] | None) -> Work[list[Version]]:
+    def coroutine(sentence: list[Item], known: list[Item] | None) -> Coroutine[list[Version]]:
         if known:
-            return [_from_memory(known, as_source(sentence), aids.memory)]
+            return [_from_memory(known, as_source(sentence), resources.memory)]
         if not has_words(flat(sentence)):
             return [Version(sentence)]
-        return (yield from keeping(sentence, languages, token))
+        return (yield from with_retries(sentence, languages, token))
 
     def whole(versions: list[Version]) -> Version:
         texts = [flat(version.items) for version in versions]
@@ -112,7 +114,7 @@ def _text(pieces: Pieces, settings: Settings, aids: Aids, whole_lines: bool) -> 
             any(version.truncated for version in versions),
         )
 
-    found = yield from together(list(map(work, sentences, reused)))
+    found = yield from together(list(map(coroutine, sentences, reused)))
     best = [versions[0] for versions in found]
     ranks = range(max(map(len, found), default=1))
     wholes = [whole([each[min(rank, len(each) - 1)] for each in found]) for rank in ranks]

@@ -23,8 +23,8 @@ def test_a_file_with_a_glossary_and_a_memory(translate, tmp_path):
     (tmp_path / "terms.csv").write_text("Acme,\ndoor,Tür\n")
     (tmp_path / "old.de").write_text("Hallo.\n")
     (tmp_path / "old.en").write_text("Hello.\n")
-    aids = ["--glossary", "terms.csv", "--memory", "old.de", "--memory", "old.en"]
-    result = translate("--file", "a.md", "--out", "de/a.md", *aids)
+    resources = ["--glossary", "terms.csv", "--memory", "old.de", "--memory", "old.en"]
+    result = translate("--file", "a.md", "--out", "de/a.md", *resources)
     assert (tmp_path / "de/a.md").read_text() == "# Acme Tür\n\nHallo.\n\nTAKE THE **BIG** ONE.\n"
     assert result.err.endswith("Segments: 2 translated, 0 kept, 1 reused, 0 to be checked.\n")
 

@@ -12,7 +12,7 @@ import pytest
 from keras_transformer.corpus import clean, read_corpus, summary
 from keras_transformer.corpus.report import notices
 from keras_transformer.errors import InputError
-from keras_transformer.translation.aids import read_aids
+from keras_transformer.translation.resources import read_resources
 
 DE = {"source_lang": "en", "target_lang": "de"}
 
@@ -196,7 +196,7 @@ def test_a_tilde_is_the_home_folder_or_part_of_a_name(write, tmp_path, monkeypat
     write("~old.tsv", "One\tEins\n")
     monkeypatch.chdir(tmp_path), monkeypatch.setenv("HOME", str(tmp_path))
     assert read_corpus(".", weights={"~old.tsv": 2}).parts[0].weight == 2
-    assert read_aids("~/~old.tsv", "~old.tsv", ("en", "de")).files[0] == tmp_path / "~old.tsv"
+    assert read_resources("~/~old.tsv", "~old.tsv", ("en", "de")).files[0] == tmp_path / "~old.tsv"
 
 
 @pytest.mark.parametrize(
@@ -210,7 +210,7 @@ def test_a_tilde_is_the_home_folder_or_part_of_a_name(write, tmp_path, monkeypat
 )
 def test_a_glossary_does_not_take_a_draft_for_a_term_to_keep(write, text):
     with pytest.raises(InputError, match="has no terms"):
-        read_aids(write("terms", text), None, ("en", "de"))
+        read_resources(write("terms", text), None, ("en", "de"))
 
 
 def test_a_bad_file_is_named_and_can_be_skipped(tree, write):
@@ -307,10 +307,10 @@ def test_examples_for_other_tasks_keep_their_references(write, tmp_path):
 
 
 def test_a_memory_is_read_in_the_languages_of_the_model(tree, write, piped):
-    aids = read_aids(None, tree, ("en", "de"))
-    assert aids.memory.find(("Seven",)) == ("Sieben",)
-    assert tree / "messages.de.xlf" in aids.files  # So that no translation is written over it.
+    resources = read_resources(None, tree, ("en", "de"))
+    assert resources.memory.find(("Seven",)) == ("Sieben",)
+    assert tree / "messages.de.xlf" in resources.files  # So that no translation is written over it.
     write("tree/bad.tmx", "<tmx>")
-    assert "bad.tmx" in read_aids(None, tree, ("en", "de"), skip_bad_files=True).notices[0]
+    assert "bad.tmx" in read_resources(None, tree, ("en", "de"), skip_bad_files=True).notices[0]
     piped(tmx(en="Two", fr="Deux", de="Zwei").encode())
-    assert read_aids(None, "-", ("en", "fr")).memory.find(("Two",)) == ("Deux",)
+    assert read_resources(None, "-", ("en", "fr")).memory.find(("Two",)) == ("Deux",)

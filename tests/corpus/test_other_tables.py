@@ -4,7 +4,7 @@ import pytest
 
 from keras_transformer.corpus import read_corpus
 from keras_transformer.errors import InputError
-from keras_transformer.translation.aids import read_aids
+from keras_transformer.translation.resources import read_resources
 
 STAFF = "name,email,salary\nAnna Berg,anna@example.com,52000\nTom Lee,tom@example.com,61000\n"
 NAMES = ["Anna Berg", "Tom Lee", "Li Wei", "Eva Holm", "Jo Park", "Max Roth", "Ida Falk", "Al Noor"]
@@ -57,7 +57,7 @@ def test_the_summary_and_a_memory_name_the_table(write, folder, cli):
     notice = f"Skipped {table}: this table seems to be no translation."
     assert notice in cli("corpus", folder).out
     assert notice in cli("corpus", folder, "--jsonl").err
-    assert read_aids(None, folder, ("en", "de")).notices[0].startswith(notice)
+    assert read_resources(None, folder, ("en", "de")).notices[0].startswith(notice)
 
 
 def test_a_table_that_is_named_is_read(write, folder):

@@ -194,7 +194,7 @@ def test_translate_splits_joins_and_explains(served):
     assert served.ask("/translate", {"text": "a" * 3000})[1]["truncated"]
 
 
-def test_any_alternative_has_attention_with_the_stand_ins_that_the_model_saw(served):
+def test_any_alternative_has_attention_with_the_placeholders_that_the_model_saw(served):
     [sentence] = served.ask("/translate", {"text": "Open %s", "n_best": 2})[1]["sentences"]
     text, translation = sentence["alternatives"][1]["seen"]
     found = served.ask("/attention", {"text": text, "translation": translation})[1]

@@ -7,7 +7,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.significance import PairedTest
 
 from keras_transformer.errors import InputError
-from keras_transformer.translation.metrics import F1, ROUGE_KINDS, ExactMatch, Rouge
+from keras_transformer.translation.scoring import F1, ROUGE_KINDS, ExactMatch, Rouge
 
 
 def every_metric():

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 import keras_transformer as kt
 from keras_transformer.formats.pairs import split_question
-from keras_transformer.translation.answering import locate, part_to_learn
-from keras_transformer.translation.windows import Window
+from keras_transformer.translation.long_texts import Window, answer_to_learn, locate
 from scripted import Reader, Shouter
 
 
@@ -80,7 +79,7 @@ def test_where_an_answer_is(answer, text, question, expected):
 
 def test_training_reads_the_window_that_holds_the_answer():
     source = "Who? context: " + "Nothing here. " * 90 + "It was Ada. " + "Nor here. " * 90
-    part = part_to_learn(source, "Ada", Window(40, count))
+    part = answer_to_learn(source, "Ada", Window(40, count))
     assert count([part])[0] < 40
     assert split_question(part)[0] == "Who?"
     assert "Ada" in part

@@ -13,7 +13,7 @@ from keras_transformer.models.pretrained.llama import LlamaConfig, read_llama
 from keras_transformer.models.pretrained.marian import read_marian
 from keras_transformer.models.pretrained.t5 import read_t5
 from keras_transformer.models.pretrained.text_generator import TextGenerator
-from keras_transformer.translation.wrong_kind import LANGUAGE_MODELS
+from keras_transformer.translation.notices import LANGUAGE_MODELS
 
 # By the `model_type` of config.json.
 FAMILIES: dict[str, Callable] = {

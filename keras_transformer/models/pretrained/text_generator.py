@@ -17,7 +17,7 @@ from keras_transformer.hub import Repository
 from keras_transformer.models import LanguageModel
 from keras_transformer.models.pretrained.chat_template import Messages, render_chat
 from keras_transformer.models.pretrained.loader import read_config
-from keras_transformer.translation.wrong_kind import only_generates
+from keras_transformer.translation.notices import only_generates
 
 MAX_TOKENS = 256  # Unless the caller says.
 

@@ -15,7 +15,7 @@ Edit = tuple[int, int, str]  # Start, end, and what goes there.
 SAMPLE = 60_000  # Pairs in which words are counted.
 SHORTEST = 12  # Bytes of a source worth varying.
 TRIES = 20  # Pairs to try for each variant that is wanted.
-_SLOT = "\0"  # Around a stand-in's key, until they are numbered.
+_SLOT = "\0"  # Around a placeholder's key, until they are numbered.
 _LIKE_STAND_IN = re.compile(r"X\d|\[\d|\0")
 # Many writers of Chinese put spaces around a number or a Latin word.
 _BESIDE_HAN = re.compile(
@@ -25,7 +25,7 @@ _CURLY = str.maketrans("‘’“”", "''\"\"")
 
 
 def copying_pairs(pairs: Sequence[Pair], count: int, seed: int) -> list[Pair]:
-    """Pairs with other numbers, with rare names, or with the stand-ins of protected spans."""
+    """Pairs with other numbers, with rare names, or with the placeholders of protected spans."""
     dice, distinct = random.Random(seed), list(dict.fromkeys(pairs))
     sample = dice.sample(distinct, min(len(distinct), SAMPLE))
     lexicon, names = Lexicon(sample), _rare_names(sample)
@@ -56,7 +56,7 @@ def _typed(source: str, target: str, dice: random.Random) -> str:
         source = re.sub(r"(?<=\w)[.。?？]$", "", source)
     if (luck := dice.random()) < 0.6:
         change = str.upper if luck < 0.04 else str.title if luck < 0.1 else str.lower
-        copied = set(words_of(target))  # These, and stand-ins, must stay as they are.
+        copied = set(words_of(target))  # These, and placeholders, must stay as they are.
         source = re.sub(r"[\w'’]+", lambda x: x[0] if x[0] in copied else change(x[0]), source)
     if dice.random() < 0.5:
         straight = source.translate(_CURLY).replace("，", ",").replace("？", "?").replace("！", "!")
@@ -115,7 +115,7 @@ def _other_name(names: list[str], dice: random.Random) -> str:
 
 
 def _hidden(pair: Pair, links: list[Link], dice: random.Random) -> Pair:
-    """A stand-in takes the place of a word, as for a placeholder. Or two enclose it, as tags do."""
+    """A placeholder takes the place of a word. Or two enclose it, as tags do."""
     others = [link for link in links if link.kind != "code"]
     chosen = dice.sample(others, min(len(others), dice.choice([1, 1, 1, 2, 2, 3, 5])))
     edits: tuple[list[Edit], list[Edit]] = [], []
@@ -135,7 +135,7 @@ def _hidden(pair: Pair, links: list[Link], dice: random.Random) -> Pair:
         form = f"{_SLOT}-{_SLOT}{{0}}{{1}}" if luck < 0.06 else f"{{1}}{{0}}{_SLOT}-{_SLOT}"
         source, target = map(form.format, gaps, (source, target))
     slots = re.compile(f"{_SLOT}[^{_SLOT}]+{_SLOT}")
-    # They count in the source's order, and mostly from 1, as `protection.stand_ins` writes them.
+    # They count in the source's order, and mostly from 1, as `protection.placeholders` writes them.
     first, form = dice.choice([1] * 9 + [dice.randint(2, 25)]), dice.choice(["X{}"] * 3 + ["[{}]"])
     written = {slot: form.format(n) for n, slot in enumerate(slots.findall(source), start=first)}
     return slots.sub(lambda x: written[x[0]], source), slots.sub(lambda x: written[x[0]], target)

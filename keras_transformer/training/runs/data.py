@@ -15,9 +15,9 @@ from keras_transformer.formats.pairs import Corpus, Pair
 from keras_transformer.training.runs.augmenting import carelessly_typed, copying_pairs
 from keras_transformer.training.runs.options import Options
 from keras_transformer.training.runs.progress import say
+from keras_transformer.translation.long_texts import Window
 from keras_transformer.translation.settings import Settings
 from keras_transformer.translation.tasks import TASKS
-from keras_transformer.translation.windows import Window
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from keras_transformer.formats.pairs import Pair
-from keras_transformer.protection.patterns import syntax_in
+from keras_transformer.translation.patterns import syntax_in
 
 FEWEST, MOST = 4, 40  # Pairs in which a word is looked at.
 LEAST_DICE = 0.5

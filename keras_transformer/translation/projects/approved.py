@@ -7,7 +7,7 @@ from keras_transformer.errors import InputError
 from keras_transformer.formats.catalogues import Unit
 from keras_transformer.formats.documents import parse_catalogue
 from keras_transformer.formats.json.merging import remembered
-from keras_transformer.protection.memory import Memory, placeholders_in
+from keras_transformer.translation.memory import Memory, placeholders_in
 
 
 def approved(memory: Memory, kind: str, lang: str | None, unit: Unit) -> Unit | None:

@@ -10,8 +10,7 @@ from keras_transformer.formats.catalogues import Catalogue, Kept, Unit
 from keras_transformer.formats.documents import parse_catalogue, parse_document
 from keras_transformer.formats.segments import Segment
 from keras_transformer.languages import closeness
-from keras_transformer.protection.memory import Memory
-from keras_transformer.protection.spans import spelled
+from keras_transformer.translation.memory import Memory
 from keras_transformer.translation.projects.approved import approved
 from keras_transformer.translation.projects.matching import equal, similar, sketch
 from keras_transformer.translation.projects.record import MEMORY, MODEL, PERSON, digest
@@ -24,6 +23,7 @@ from keras_transformer.translation.projects.updating import (
     quoted,
     reading_earlier,
 )
+from keras_transformer.translation.spans import spelled
 
 _COPY = "It is the same as its source. To have it translated, remove it and run again."
 

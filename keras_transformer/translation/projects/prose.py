@@ -13,7 +13,7 @@ from itertools import accumulate
 from keras_transformer.formats.blocks import WHITE, WORDS, Block, Prose, Unmatched, moved
 from keras_transformer.formats.documents import as_prose, parse_document
 from keras_transformer.formats.segments import Segment, Span, edited
-from keras_transformer.protection.memory import Memory
+from keras_transformer.translation.memory import Memory
 from keras_transformer.translation.projects.matching import aligned, equal, kind_of, similar, sketch
 from keras_transformer.translation.projects.record import MEMORY, MODEL, PERSON, digest
 from keras_transformer.translation.projects.updating import (

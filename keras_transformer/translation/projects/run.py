@@ -21,14 +21,14 @@ from keras_transformer.formats.documents import (
 from keras_transformer.formats.encodings import check_encoding
 from keras_transformer.formats.segments import Pieces, Segment, tags_of
 from keras_transformer.languages import Languages, closeness
-from keras_transformer.protection.memory import Memory
-from keras_transformer.translation.aids import Aids, FileName
+from keras_transformer.translation.memory import Memory
 from keras_transformer.translation.projects import record, tree
 from keras_transformer.translation.projects.catalogues import CatalogueUpdate
 from keras_transformer.translation.projects.prose import ProseUpdate
 from keras_transformer.translation.projects.record import Entry, bytes_digest, digest, file_digest
 from keras_transformer.translation.projects.report import FileReport, named
 from keras_transformer.translation.projects.updating import Earlier, Original, Result, Update
+from keras_transformer.translation.resources import FileName, Resources
 from keras_transformer.translation.texts import Translated
 
 BACKUPS = ".keras-transformer-backups"
@@ -42,7 +42,7 @@ class Model(NamedTuple):
     fingerprint: str
     beam: int | None
     languages: Callable[[], Languages]
-    translate: Callable[[list[Pieces], Aids], list[Translated]]
+    translate: Callable[[list[Pieces], Resources], list[Translated]]
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def translate_files(
     source: FileName,
     out: FileName,
     model: Model,
-    read_aids: Callable[[Languages], Aids],
+    read_resources: Callable[[Languages], Resources],
     encoding: str | None = None,
     overwrite: bool = False,
     say: Callable[[str], None] = lambda line: None,
@@ -84,7 +84,7 @@ def translate_files(
         run = _Run(known, model, encoding, overwrite, said)
         jobs = run.plan(source, out)
         run.check(jobs)
-        run.begin(jobs, read_aids)
+        run.begin(jobs, read_resources)
         for job in jobs:
             known.discard_draft(job.name)
             (run.translate if job.format else run.copy)(job)
@@ -159,12 +159,12 @@ class _Run:
                 f"{'them' if len(foreign) > 1 else 'it'}. Give another --out, or {_OVERWRITE}."
             )
 
-    def begin(self, jobs: Sequence[_Job], read_aids: Callable[[Languages], Aids]) -> None:
+    def begin(self, jobs: Sequence[_Job], read_resources: Callable[[Languages], Resources]) -> None:
         entries = self.record.entries.values()
         same = next((each for each in entries if each.model == self.fingerprint), None)
         self.languages = (same.source_lang, same.target_lang) if same else self.model.languages()
-        self.aids = read_aids(self.languages)
-        inputs = {_identity(path) for path in self.aids.files if path.exists()}
+        self.resources = read_resources(self.languages)
+        inputs = {_identity(path) for path in self.resources.files if path.exists()}
         for job in (job for job in jobs if job.out.exists()):
             is_merged = job.format in CATALOGUES and format_of(job.out) and not self.overwrite
             if _identity(job.out) in inputs and not is_merged:
@@ -226,8 +226,8 @@ class _Run:
             job.format,
             *self.languages,
             self.fingerprint,
-            self.aids.glossary.fingerprint,
-            self.aids.memory.fingerprint,
+            self.resources.glossary.fingerprint,
+            self.resources.memory.fingerprint,
         )
         entry, path = self._entry(job), job.out
         if self._is_absent(job):
@@ -245,7 +245,7 @@ class _Run:
             self._is_up_to_date(job, entry.count)
             return
         try:
-            update = update_of(original, earlier, self.aids.memory)
+            update = update_of(original, earlier, self.resources.memory)
             if is_current and not (update.segments or update.reused):
                 self._is_up_to_date(job, update.kept)
             else:
@@ -311,7 +311,7 @@ class _Run:
                 for t in texts
             ]
             new = {key: text for key, text in zip(keys, texts, strict=True) if key not in saved}
-            found = self.model.translate(list(new.values()), self.aids) if new else []
+            found = self.model.translate(list(new.values()), self.resources) if new else []
             done = {}
             for (key, text), each in zip(new.items(), found, strict=True):
                 tags = {tag: number for number, tag in enumerate(tags_of(text))}

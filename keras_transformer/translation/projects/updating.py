@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from keras_transformer.errors import InputError
 from keras_transformer.formats.blocks import Unmatched
 from keras_transformer.formats.segments import Document, Pieces, Segment
-from keras_transformer.protection.memory import Memory
+from keras_transformer.translation.memory import Memory
 
 STALE = "Its source has changed. The earlier translation is kept, so check it."
 

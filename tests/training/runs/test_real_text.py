@@ -15,13 +15,13 @@ from helpers import small_model
 from keras_transformer import shipped
 from keras_transformer.layers.embedding import tied_logits
 from keras_transformer.models.train_step import sampled_logits
-from keras_transformer.protection.numbers import lost_numbers
-from keras_transformer.protection.stand_ins import FORMS
 from keras_transformer.training.runs.amounts import has_one_amount, with_other_amount
 from keras_transformer.training.runs.augmenting import carelessly_typed, copying_pairs
 from keras_transformer.training.runs.embeddings import blended
 from keras_transformer.training.runs.options import Options
 from keras_transformer.training.runs.run import Run
+from keras_transformer.translation.checks.numbers import lost_numbers
+from keras_transformer.translation.masking import FORMS
 
 PEOPLE = {"Anna": "安娜", "Peter": "彼得", "Linda": "琳达", "Oscar": "奥斯卡"}
 THINGS = {"apples": "苹果", "chairs": "椅子", "boats": "小船", "lamps": "台灯", "coins": "硬币"}
@@ -53,13 +53,13 @@ def test_a_variant_is_still_a_translation(pairs):
             assert (word in english) == (translation in chinese)
         assert len({tuple(re.findall(r"\d+", STAND_IN.sub("", side))) for side in variant}) == 1
         seen.update(
-            stand_in=bool(hidden),
+            placeholder=bool(hidden),
             name="Okafor" in chinese,
             number=not hidden and bool(re.search(r"\d{4}", english)),
             tags=bool(re.search(r"X\d+ [a-z]+ X\d+", english)),
         )
         seen.update(text for form in FORMS[:2] if (text := next(iter(form("")))[0]) in hidden)
-    assert all(seen[kind] for kind in ("stand_in", "name", "number", "tags", "X1", "[1]"))
+    assert all(seen[kind] for kind in ("placeholder", "name", "number", "tags", "X1", "[1]"))
 
 
 @pytest.mark.parametrize("languages", [("en", "zh"), ("zh", "en")])

@@ -11,8 +11,8 @@ import pytest
 import keras_transformer as kt
 from keras_transformer.formats.documents import read_document
 from keras_transformer.formats.segments import tags_of
-from keras_transformer.protection.patterns import with_protected
-from keras_transformer.protection.spans import items_of, spans_of, spelled
+from keras_transformer.translation.patterns import with_protected
+from keras_transformer.translation.spans import items_of, spans_of, spelled
 from scripted import Scripted, Shouter, garbage_engine
 
 PO = 'msgid ""\nmsgstr "Language: de\\n"\n\n#, c-format\nmsgid "Open %s"\nmsgstr ""\n\n'
@@ -124,7 +124,7 @@ def test_garbage_gives_valid_files_with_every_span(shared_data, tmp_path, kind):
         model, out = garbage_engine(random.Random(0)), tmp_path / path.name
         document = read_document(path, "de")
         sources = [segment.pieces for segment in document.segments]
-        found = [each.pieces for each in model.segments(sources, model.read_aids(None, None))]
+        found = [each.pieces for each in model.segments(sources, model.read_resources(None, None))]
         for source, translation in zip(sources, found, strict=True):
             assert Counter(tags_of(source)) == Counter(tags_of(translation))
             for span in spans_of(with_protected(items_of(source))):

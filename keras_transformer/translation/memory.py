@@ -8,8 +8,8 @@ from functools import cached_property
 
 from keras_transformer.formats.pairs import Corpus, fingerprint
 from keras_transformer.formats.segments import Piece, Pieces, Tag, joined, tags_of
-from keras_transformer.protection.patterns import with_protected
-from keras_transformer.protection.spans import BREAK, items_of, spans_of, spelled
+from keras_transformer.translation.patterns import with_protected
+from keras_transformer.translation.spans import BREAK, items_of, spans_of, spelled
 
 
 class Memory:

@@ -90,7 +90,7 @@ def test_crossed_empty_doubled_made_up_or_lost_tags_fail(bad):
     assert model.translate("<b>one</b> two") == "b <b>a</b>"
 
 
-def test_other_stand_ins_are_tried_in_turn():
+def test_other_placeholders_are_tried_in_turn():
     model = Scripted(lambda source: ["汤姆来了" if "Tom" in source else "他来了"], "zh")
     assert model.translate("%s came") == "%s来了"
     read = [source for call in model.calls for source in call.sentences]
@@ -196,7 +196,7 @@ def test_a_glossary_for_other_languages_is_refused(tmp_path):
 def test_a_memory_gives_whole_texts_and_single_sentences():
     memory, model = {"Save %s.": "%s sichern.", "One. Two.": "Eins und zwei."}, Shouter()
     found = model.paragraphs(
-        [" One.  Two.", "Go. Save %s.", "save %s."], aids=model.read_aids(None, memory)
+        [" One.  Two.", "Go. Save %s.", "save %s."], resources=model.read_resources(None, memory)
     )
     assert [each.text for each in found] == [" Eins und zwei.", "GO. %s sichern.", "SAVE %s."]
     assert [each.reused for each in found] == [True, False, False]

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keras_transformer.corpus.numbers import in_chinese
-from keras_transformer.protection.loops import without_loops
-from keras_transformer.protection.numbers import as_written, lost_numbers
+from keras_transformer.translation.checks.loops import without_loops
+from keras_transformer.translation.checks.numbers import as_written, lost_numbers
 
 KEPT = [
     ("zh", "自 20 世纪 70 年代以来", "en", "since the 1970s"),

@@ -1,7 +1,7 @@
 """Translating one sentence, so that it keeps its spans and its numbers and does not loop.
 
 The model's best hypothesis is checked. If it fails, the best of a wider search that passes is
-taken, and then other stand-ins are tried. At last the words between the spans go piece by piece.
+taken, and then other placeholders are tried. At last the words between the spans go piece by piece.
 """
 
 import re
@@ -9,10 +9,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from keras_transformer.formats.pairs import Pair
-from keras_transformer.protection.loops import without_loops
-from keras_transformer.protection.numbers import Languages, Number, as_written, lost_numbers
-from keras_transformer.protection.patterns import syntax_in
-from keras_transformer.protection.spans import (
+from keras_transformer.translation.checks.loops import without_loops
+from keras_transformer.translation.checks.numbers import Languages, Number, as_written, lost_numbers
+from keras_transformer.translation.coroutines import Coroutine, together
+from keras_transformer.translation.engine import Translation
+from keras_transformer.translation.masking import FOR_NUMBERS, FORMS, Form, Masked
+from keras_transformer.translation.patterns import syntax_in
+from keras_transformer.translation.spans import (
     ANY_MARK,
     WORD,
     Item,
@@ -22,9 +25,6 @@ from keras_transformer.protection.spans import (
     spans_of,
     with_spans,
 )
-from keras_transformer.protection.stand_ins import FOR_NUMBERS, FORMS, Form, Masked
-from keras_transformer.translation.engine import Translation
-from keras_transformer.translation.work import Work, together
 
 PIECE_BY_PIECE = "Translated piece by piece"
 _CORE = re.compile(r"(?s)(\W*)(.*[\w.!?。！？%])(.*)")
@@ -42,7 +42,9 @@ class Version:
     lost: list[Number] = field(default_factory=list)
 
 
-def keeping(sentence: Sequence[Item], languages: Languages, token: str = "") -> Work[list[Version]]:
+def with_retries(
+    sentence: Sequence[Item], languages: Languages, token: str = ""
+) -> Coroutine[list[Version]]:
     """At least one version, best first. `token` goes before each source.
 
     It is to be sent a search's hypotheses: at first of the usual one, and then of a wide one.
@@ -65,7 +67,7 @@ def keeping(sentence: Sequence[Item], languages: Languages, token: str = "") -> 
 
 def _attempts(
     sentence: Sequence[Item], forms: Iterable[Form], languages: Languages, token: str
-) -> Work[list[Version]]:
+) -> Coroutine[list[Version]]:
     found: list[Version] = []
     for number, form in enumerate(forms):
         if (masked := Masked(sentence, form)).text is not None:
@@ -107,14 +109,16 @@ def _checked(
     return Version(items, hypothesis.score, hypothesis.truncated, seen, faults, lost)
 
 
-def _piece_by_piece(sentence: Sequence[Item], languages: Languages, token: str) -> Work[Version]:
+def _piece_by_piece(
+    sentence: Sequence[Item], languages: Languages, token: str
+) -> Coroutine[Version]:
     spans = spans_of(sentence)
 
-    def piece(item: Item) -> Work[Version]:
+    def piece(item: Item) -> Coroutine[Version]:
         if isinstance(item, Span) or not has_words(item) or not (parts := _CORE.match(item)):
             return Version([item])
         before, core, after = parts.groups()
-        [best, *_] = yield from keeping([core], languages, token)
+        [best, *_] = yield from with_retries([core], languages, token)
         *items, last = (_without(x, syntax_in(x)) if isinstance(x, str) else x for x in best.items)
         if (
             isinstance(last, str) and core[-1].isalnum()

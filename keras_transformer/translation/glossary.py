@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from keras_transformer.formats.pairs import Pair, fingerprint
-from keras_transformer.protection.spans import WORD, Found, Span
+from keras_transformer.translation.spans import WORD, Found, Span
 
 # Chinese and Thai mark no words. An accent may be a character of its own.
 _TOKEN = re.compile(r"(?:[^\W\u0e00-\u0eff\u2e80-\u9fff][\u0300-\u036f]*)+|\S")

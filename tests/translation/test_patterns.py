@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keras_transformer.protection.patterns import with_protected
-from keras_transformer.protection.spans import (
+from keras_transformer.translation.patterns import with_protected
+from keras_transformer.translation.spans import (
     MARKS,
     as_source,
     items_of,

@@ -1,9 +1,9 @@
 """What it costs to keep spans, with t5-small into German. The outputs go to runs/keeping.
 
-python -m benchmarks.keeping bleu NEWS.en NEWS.de   # Beside the model alone.
-python -m benchmarks.keeping files FILE...          # How often it falls back to pieces.
-python -m benchmarks.keeping speed FILE             # Beside the same text as plain lines.
-python -m benchmarks.keeping growth                 # On awkward text, with no model.
+python -m benchmarks.spans bleu NEWS.en NEWS.de   # Beside the model alone.
+python -m benchmarks.spans files FILE...          # How often it falls back to pieces.
+python -m benchmarks.spans speed FILE             # Beside the same text as plain lines.
+python -m benchmarks.spans growth                 # On awkward text, with no model.
 """
 
 import statistics
@@ -17,10 +17,10 @@ import sacrebleu
 import keras_transformer as kt
 from keras_transformer.formats.documents import read_document
 from keras_transformer.process import one_batch_on_each_core
-from keras_transformer.protection.patterns import with_protected
-from keras_transformer.protection.spans import items_of, spelled
-from keras_transformer.translation.keeping import PIECE_BY_PIECE
+from keras_transformer.translation.patterns import with_protected
+from keras_transformer.translation.retrying import PIECE_BY_PIECE
 from keras_transformer.translation.sentences import split_sentences
+from keras_transformer.translation.spans import items_of, spelled
 from keras_transformer.translation.text_translator import TextTranslator
 
 OUT, BEAM = Path("runs/keeping"), 1

@@ -16,25 +16,25 @@ from keras_transformer.errors import InputError, printable_errors
 from keras_transformer.formats.files import MAX_UNPACKED_MB
 from keras_transformer.formats.pairs import Corpus, Pair
 from keras_transformer.languages import Languages, closeness
-from keras_transformer.protection.glossary import Glossary
-from keras_transformer.protection.memory import Memory
-from keras_transformer.translation.checks import checked_pairs
+from keras_transformer.translation.arguments import checked_pairs
+from keras_transformer.translation.glossary import Glossary
+from keras_transformer.translation.memory import Memory
 
 FileName = str | os.PathLike[str]
 Given = FileName | Mapping[str, str] | Iterable[Pair] | Iterable[FileName] | None
 
 
 @dataclass(frozen=True)
-class Aids:
+class Resources:
     glossary: Glossary = field(default_factory=Glossary)
     memory: Memory = field(default_factory=Memory)
     files: Sequence[Path] = ()  # From which they were read.
     notices: Sequence[str] = ()  # Of what could not be.
 
 
-def read_aids(
+def read_resources(
     glossary: Given, memory: Given, languages: Languages, skip_bad_files: bool = False
-) -> Aids:
+) -> Resources:
     """Each is a file's name, a dict, or pairs. A memory may be whatever `read_corpus` takes."""
     glossary, memory = _listed(glossary), _listed(memory)
     files = [expanded(name) for each in (glossary, memory) if _is_files(each) for name in each]
@@ -49,7 +49,7 @@ def read_aids(
         files += map(Path, names)
     terms, pairs = _corpus(glossary, languages), _corpus(memory, languages)
     found = [*notices(terms), *notices(pairs)]
-    return Aids(Glossary([*terms, *terms.one_sided]), Memory(pairs), files, found)
+    return Resources(Glossary([*terms, *terms.one_sided]), Memory(pairs), files, found)
 
 
 def _listed(given: Given) -> Any:

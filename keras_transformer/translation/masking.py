@@ -1,11 +1,11 @@
-"""A model is shown a stand-in, such as X1, for each span. The span then takes its place again."""
+"""A model is shown a placeholder, such as X1, for each span. The span then takes its place again."""
 
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from keras_transformer.protection.spans import (
+from keras_transformer.translation.spans import (
     CLOSE,
     MARKS,
     OPEN,
@@ -18,12 +18,12 @@ from keras_transformer.protection.spans import (
     unmatched,
 )
 
-MAX_STAND_INS = 30  # In a sentence.
-# A form gives stand-ins: how each is written, and a pattern for how a model may write it back.
+MAX_PLACEHOLDERS = 30  # In a sentence.
+# A form gives placeholders: how each is written, and a pattern for how a model may write it back.
 Form = Callable[[str], Iterable[tuple[str, str]]]
 
 _HAN = re.compile(r"[\u2e80-\U0003ffff](?<![\uac00-\uffff])")
-# Spans with nothing to translate between them share a stand-in: "<b>%s</b>", "%d/%d", "%s %s".
+# Spans with nothing to translate between them share a placeholder: "<b>%s</b>", "%d/%d", "%s %s".
 _RUN = re.compile(rf"([{MARKS}](?:(?: *|[-/:.=_#+]{{1,3}})[{MARKS}])*)")
 _RUNS_ON = re.compile(r"\w+://|www\.|[^@\s<]+@.+\.|\$\w")  # Nothing marks the end of these.
 _COUNT = re.compile(r"#|%[^a-z]*(?:\(\w+\))?l*[diun]|\W+(?:n|count|num\w*|total)\W+")
@@ -60,7 +60,7 @@ class _Run:
     after: str
 
     def restored(self, left: str, right: str) -> tuple[str, str]:
-        """The text on each side, spaced as the spans need and not as their stand-in did."""
+        """The text on each side, spaced as the spans need and not as their placeholder did."""
         text, spans = flat(self.items), spans_of(self.items)
         runs_on = bool(_RUNS_ON.match(spans[-1].code))
         is_count = _COUNT.fullmatch(spans[-1].code)
@@ -83,7 +83,7 @@ class _Run:
 
 
 class Masked:
-    """A sentence as a model is to read it. `text` is None if the form has too few stand-ins."""
+    """A sentence as a model is to read it. `text` is None if the form has too few placeholders."""
 
     def __init__(self, items: Sequence[Item], form: Form) -> None:
         self._items, source, spans = items, flat(items), iter(spans_of(items))
@@ -98,9 +98,9 @@ class Masked:
             return
         free = (each for each in form(source) if not re.search(each[1], source))
         # One more than is needed, to see if the model counts on by itself.
-        chosen = list(itertools.islice(free, min(len(self._runs), MAX_STAND_INS) + 1))
+        chosen = list(itertools.islice(free, min(len(self._runs), MAX_PLACEHOLDERS) + 1))
         self._pattern = re.compile("|".join(f"({pattern})" for _, pattern in chosen))
-        if len(self._runs) > min(len(chosen), MAX_STAND_INS):
+        if len(self._runs) > min(len(chosen), MAX_PLACEHOLDERS):
             self.text = None
             return
         self.text = words[0] + "".join(
@@ -109,7 +109,7 @@ class Masked:
         )
 
     def restore(self, output: str) -> list[Item] | None:
-        """None unless each stand-in is there once, and all tags still nest around something."""
+        """None unless each placeholder is there once, and all tags still nest around something."""
         if not self._runs:
             return [output]
         found = list(self._pattern.finditer(output))
@@ -131,7 +131,7 @@ class Masked:
 
 
 def with_terms_spaced(items: Sequence[Item]) -> list[Item]:
-    """Terms side by side share a stand-in, so no model has spaced them as their language would."""
+    """Terms side by side share a placeholder, so no model has spaced them for their language."""
     result: list[Item] = []
     for item in items:
         is_apart = result[-1:] == [" "]

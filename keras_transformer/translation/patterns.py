@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import regex
 
-from keras_transformer.protection.spans import (
+from keras_transformer.translation.spans import (
     BREAK,
     CLOSE,
     OPEN,

@@ -1,1 +1,0 @@
-"""What a translation must keep: placeholders, tags, terms and numbers. It runs no model."""

@@ -1,0 +1,1 @@
+"""What a translation is checked for. None of it runs a model."""

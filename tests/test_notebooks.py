@@ -11,8 +11,7 @@ from keras_transformer.hub import Repository
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-# CI has time for a few, with less training. `make test-slow` runs all of them in full.
-IN_CI = [path for path in NOTEBOOKS if path.name[:2] in ("00", "01")]
+# CI runs them with less training. `make test-slow` runs them in full.
 REDUCED = {
     "EPOCHS": "1",
     "STEPS": "1",
@@ -38,7 +37,7 @@ def fetch_or_skip(names):
 
 @pytest.mark.parametrize(
     ("path", "reduced"),
-    [pytest.param(x, True, marks=pytest.mark.long, id=f"{x.stem}-reduced") for x in IN_CI]
+    [pytest.param(x, True, marks=pytest.mark.long, id=f"{x.stem}-reduced") for x in NOTEBOOKS]
     + [pytest.param(x, False, marks=pytest.mark.slow, id=x.stem) for x in NOTEBOOKS],
 )
 def test_a_notebook_and_its_answers_run_with_no_warning(path, reduced, tmp_path, request):

@@ -4,7 +4,7 @@ import importlib.util
 import logging
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -18,15 +18,26 @@ from keras_transformer.cli.options import (
     SkipBadMemory,
     check_files,
     chosen,
+    opened,
     resources_for,
 )
 from keras_transformer.errors import InputError
-from keras_transformer.exporting.loading import check_engine
+from keras_transformer.exporting.ctranslate2_engine import CTranslate2Translator
+from keras_transformer.exporting.loading import check_engine, ctranslate2_export
+from keras_transformer.exporting.versions import versions
 from keras_transformer.process import expect_callers, is_large, one_batch_on_each_core
-from keras_transformer.serving.keys import Keys
-from keras_transformer.serving.listening import is_loopback, listen
-from keras_transformer.serving.naming import DEFAULT_NAME, checked_origins, named
+from keras_transformer.serving.access import Keys
+from keras_transformer.serving.options import (
+    DEFAULT_NAME,
+    checked_origins,
+    is_loopback,
+    listen,
+    named,
+)
+from keras_transformer.serving.predict import PLAIN_SIGNATURES
+from keras_transformer.serving.watcher import Signatures, VersionWatcher, warmed
 from keras_transformer.shipped import DEFAULT, is_published
+from keras_transformer.translation.text_translator import TextTranslator
 
 
 def serve(
@@ -93,10 +104,9 @@ def serve(
                 "model. Give --api-keys.",
                 host,
             )
-        from keras_transformer.cli.serve_models import watched
-        from keras_transformer.serving.access import Access
+        from keras_transformer.cli.serve import watched
+        from keras_transformer.serving.access import Access, RateLimit
         from keras_transformer.serving.models import Served
-        from keras_transformer.serving.rates import RateLimit
         from keras_transformer.serving.request_queue import THREADS
         from keras_transformer.serving.server import make_server, run
 
@@ -131,3 +141,36 @@ def _start_log() -> logging.Logger:
         log.handlers, log.propagate = [handler], False
         log.setLevel(logging.INFO)
     return log
+
+
+def watched(name: str, place: Path | str, **options: Any) -> VersionWatcher:
+    """`options` are those of `load_to_serve`."""
+    if is_published(place):  # It has no versions to follow.
+        return VersionWatcher(None, lambda _: load_to_serve(place, **options), name)
+    has_ctranslate2 = any(map(ctranslate2_export, versions(Path(place)).values()))
+
+    def load(version: Path) -> tuple[TextTranslator, Signatures]:
+        # TensorFlow is not to be imported only to find that a copy has hardly begun.
+        if has_ctranslate2 and not (ctranslate2_export(version) or _has_graph(version)):
+            raise InputError(f"{version} holds no whole export. Copy it again.")
+        return load_to_serve(version, **options)
+
+    return VersionWatcher(Path(place), load, name)
+
+
+def load_to_serve(
+    place: Path | str,
+    prefix: str | None = None,
+    target_lang: str | None = None,
+    engine: str | None = None,
+) -> tuple[TextTranslator, Signatures]:
+    translator = warmed(opened(place, prefix, None, target_lang, engine))
+    if isinstance(translator, CTranslate2Translator) or not _has_graph(Path(place)):
+        return translator, PLAIN_SIGNATURES
+    from keras_transformer.exporting.saved_model import describe_signatures
+
+    return translator, describe_signatures(Path(place))
+
+
+def _has_graph(folder: Path) -> bool:
+    return (folder / "saved_model.pb").is_file()

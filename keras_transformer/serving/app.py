@@ -1,6 +1,8 @@
 """The application: the APIs, the page, health and metrics."""
 
 from collections.abc import Callable
+from importlib import resources
+from importlib.resources.abc import Traversable
 from typing import Any
 
 from fastapi import Depends, FastAPI, Request, Response
@@ -10,18 +12,16 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
-from keras_transformer.serving.attention import add_attention_route
-from keras_transformer.serving.failures import Answered, error_response
+from keras_transformer.serving.access import OwnSiteOnly
 from keras_transformer.serving.files import add_file_routes
 from keras_transformer.serving.libretranslate import add_libre_routes
+from keras_transformer.serving.long_texts import add_reading_routes
 from keras_transformer.serving.metrics import Measured
 from keras_transformer.serving.models import Served
-from keras_transformer.serving.page import add_page
 from keras_transformer.serving.predict import add_predict_routes
-from keras_transformer.serving.reading import add_reading_routes
+from keras_transformer.serving.routes import Answered, error_response
 from keras_transformer.serving.service import Service
-from keras_transformer.serving.sites import OwnSiteOnly
-from keras_transformer.serving.translate import add_translate_route
+from keras_transformer.serving.translate import add_attention_route, add_translate_route
 from keras_transformer.version import __version__
 
 
@@ -92,3 +92,27 @@ def _about(served: Served) -> dict[str, Any]:
         "tasks": version.tasks,
         "languages": [{"source_lang": x, "target_lang": y} for x, y in version.directions],
     }
+
+
+_MEDIA_TYPES = {"html": "text/html", "css": "text/css", "js": "text/javascript"}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:",
+    "Cache-Control": "no-cache",
+}
+
+
+def add_page(app: FastAPI) -> None:
+    package = resources.files("keras_transformer")
+    own, plots = package / "serving" / "static", package / "plots"
+    _add_file(app, "/", own / "page.html")
+    for file in (*own.iterdir(), plots / "viewer.css", plots / "viewer.js"):
+        if file.name.endswith((".css", ".js")):
+            _add_file(app, f"/static/{file.name}", file)
+
+
+def _add_file(app: FastAPI, path: str, file: Traversable) -> None:
+    content, media_type = file.read_bytes(), _MEDIA_TYPES[file.name.rpartition(".")[2]]
+
+    @app.get(path, include_in_schema=False)
+    async def send() -> Response:
+        return Response(content, headers=_HEADERS, media_type=media_type)

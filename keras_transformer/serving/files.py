@@ -1,32 +1,138 @@
-"""LibreTranslate's API for files: `/translate_file`, and `/download_file` for the result."""
+"""LibreTranslate's API for files: `/translate_file`, and `/download_file` for the result.
+
+Neither an upload nor its translation is ever on disk.
+"""
 
 import asyncio
+import io
 import re
+import secrets
+import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
+from urllib.parse import quote
 
 from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_json
 
+from keras_transformer.errors import InputError, printable
+from keras_transformer.formats.documents import FORMATS, SUFFIXES
+from keras_transformer.formats.encodings import check_encoding
+from keras_transformer.formats.files import File
 from keras_transformer.formats.segments import Segment
 from keras_transformer.process import without_full_collections
 from keras_transformer.serving import limits
-from keras_transformer.serving.downloads import Downloads
-from keras_transformer.serving.forms import Upload, read_fields
+from keras_transformer.serving.bodies import Upload, read_fields, too_large_a_file
 from keras_transformer.serving.libre_languages import choose, from_libre
 from keras_transformer.serving.libretranslate import Code, sample_of
 from keras_transformer.serving.limits import Refusal
+from keras_transformer.serving.model_calls import size_of, translated
 from keras_transformer.serving.models import Choice
 from keras_transformer.serving.routes import answered, described, model_field, validated
 from keras_transformer.serving.service import Service
-from keras_transformer.serving.translating import size_of, translated
-from keras_transformer.serving.uploads import blaming, name_of, read_upload
 from keras_transformer.translation.memory import Memory
-from keras_transformer.translation.projects.run import about_target
-from keras_transformer.translation.projects.updating import Result, Update
+from keras_transformer.translation.projects.run import about_target, update_of
+from keras_transformer.translation.projects.updating import Original, Result, Update
+
+
+class Downloads:
+    def __init__(self) -> None:
+        self._files: dict[str, tuple[PurePosixPath, bytes]] = {}
+
+    def hold(self, name: PurePosixPath, data: bytes) -> str:
+        if sum(len(each) for _, each in self._files.values()) + len(data) > limits.DOWNLOAD_BYTES:
+            raise limits.busy("Too many translated files wait to be fetched.")
+        ticket = secrets.token_urlsafe(24) + name.suffix
+        self._files[ticket] = name, data
+        asyncio.get_running_loop().call_later(
+            limits.DOWNLOAD_SECONDS, self._files.pop, ticket, None
+        )
+        return ticket
+
+    def hand_over(self, ticket: str) -> Response:
+        if ticket not in self._files:
+            raise Refusal(
+                404,
+                "The file is gone: it can be fetched once, within "
+                f"{limits.DOWNLOAD_SECONDS / 60:g} minutes. Send it again.",
+            )
+        name, data = self._files.pop(ticket)
+        escaped = quote(str(name), safe="")
+        spelled = f'filename="{name}"' if escaped == str(name) else f"filename*=UTF-8''{escaped}"
+        headers = {
+            "Content-Disposition": f"attachment; {spelled}",
+            "Cache-Control": "no-store",
+            "X-Content-Type-Options": "nosniff",  # A user's HTML must never run as our page.
+        }
+        return Response(data, headers=headers, media_type="application/octet-stream")
+
+
+def name_of(upload: Upload) -> PurePosixPath:
+    """With no folders, and nothing that cannot be shown."""
+    name = upload.name.replace("\\", "/").rpartition("/")[2]
+    return PurePosixPath("".join(x if x.isprintable() else "_" for x in name.strip()[-200:]))
+
+
+def read_upload(
+    upload: Upload, target_lang: str | None, encoding: str | None, memory: Memory
+) -> Update:
+    name = name_of(upload)
+    if name.suffix.lower() not in SUFFIXES:
+        raise Refusal(
+            400,
+            f"{name.name or 'A file with no name'} is of a kind that cannot be translated. "
+            f"Save it as one of {' '.join(SUFFIXES)}.",
+        )
+    if not upload.data:
+        raise Refusal(400, f"{name} is empty. Check the file, and send it again.")
+    with blaming(name):
+        _check_size(upload.data, Path(name))
+        check_encoding(encoding)
+        original = Original(
+            upload.data, str(name), FORMATS[name.suffix.lower()], target_lang, encoding
+        )
+        update = update_of(original, None, memory)
+    if (size := size_of([each.pieces for each in update.segments])) > limits.FILE_CHARACTERS:
+        raise Refusal(
+            413,
+            f"{name} has {size:,} characters to translate, and the limit is "
+            f"{limits.FILE_CHARACTERS:,}. Send it in parts, or use the translate command.",
+        )
+    return update
+
+
+@contextmanager
+def blaming(name: PurePosixPath) -> Iterator[None]:
+    """Whatever a parser makes of a damaged file, the user hears of it by its own name."""
+    try:
+        yield
+    except Refusal:
+        raise
+    except InputError as error:
+        raise Refusal(400, printable(str(error).replace("--encoding", '"encoding"'))) from None
+    except Exception as error:
+        raise Refusal(
+            400, f"{name} is damaged ({type(error).__name__}). Save it again, and send that."
+        ) from None
+
+
+def _check_size(data: bytes, path: Path) -> None:
+    most = limits.UPLOAD_BYTES if path.suffix.lower() == ".docx" else limits.TEXT_FILE_BYTES
+    # A reader unpacks gzip and the like, whatever the file is called.
+    if max(len(data), len(File(path, piped=data).read(most + 1))) > most:
+        raise too_large_a_file(most)
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
+            raise Refusal(
+                413,
+                f"The file unpacks to over {limits.UNPACKED_BYTES / 10**6:g} MB, which is the "
+                "limit. Split the document, or compress its pictures.",
+            )
+
 
 _EXAMPLE = "curl -F file=@guide.docx -F source=en -F target=zh"
 _AT_ONCE = 20_000  # Characters, so that a file takes a modest part of the queue.

@@ -11,11 +11,11 @@ from google.protobuf.json_format import ParseDict
 from google.protobuf.message import DecodeError
 
 from keras_transformer.serving import limits
-from keras_transformer.serving.failures import as_refusal
 from keras_transformer.serving.grpc_messages import ENUMS, message_class
 from keras_transformer.serving.limits import Refusal
-from keras_transformer.serving.listening import address_of
+from keras_transformer.serving.options import address_of
 from keras_transformer.serving.predict import OUTPUTS, check_signature, predictions
+from keras_transformer.serving.routes import as_refusal
 from keras_transformer.serving.service import Service
 from keras_transformer.serving.watcher import Version
 

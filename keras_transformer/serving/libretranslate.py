@@ -12,14 +12,13 @@ from keras_transformer.formats.html.document import read_html
 from keras_transformer.formats.segments import Document, joined
 from keras_transformer.process import without_full_collections
 from keras_transformer.serving import limits
-from keras_transformer.serving.exchange import json_response
-from keras_transformer.serving.forms import Fields, read_fields
+from keras_transformer.serving.bodies import Fields, json_response, read_fields
 from keras_transformer.serving.libre_languages import choose, guesses, language, targets_by_source
 from keras_transformer.serving.limits import Refusal
+from keras_transformer.serving.model_calls import computed, translated
 from keras_transformer.serving.models import Choice
 from keras_transformer.serving.routes import answered, described, example_of, validated
 from keras_transformer.serving.service import Service
-from keras_transformer.serving.translating import computed, translated
 from keras_transformer.translation.settings import MAX_BEAM
 from keras_transformer.translation.texts import Translated
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 
-from keras_transformer.serving.exchange import json_response, read_object, while_connected
+from keras_transformer.serving.bodies import json_response, read_object, while_connected
 from keras_transformer.serving.limits import Refusal, check_sentence_count
+from keras_transformer.serving.model_calls import Search
 from keras_transformer.serving.service import Service
-from keras_transformer.serving.tasks import Search
 from keras_transformer.serving.watcher import Version
 from keras_transformer.translation.engine import Translation
 

@@ -10,12 +10,12 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcon
 import uvicorn
 from fastapi import FastAPI
 
-from keras_transformer.serving import detecting, limits
+from keras_transformer.serving import libre_languages, limits
 from keras_transformer.serving.access import Access
 from keras_transformer.serving.app import create_app
 from keras_transformer.serving.libre_languages import language, targets_by_source
-from keras_transformer.serving.listening import address_of
 from keras_transformer.serving.models import Models, Served
+from keras_transformer.serving.options import address_of
 from keras_transformer.serving.service import Service
 from keras_transformer.serving.watcher import settle_memory
 
@@ -35,7 +35,7 @@ def make_server(
     languages = list(targets_by_source(service.models))
     for code in languages:
         language(code)  # The table of names loads now, so that no request waits for it.
-    detecting.prepare(languages)
+    libre_languages.prepare(languages)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 
 from keras_transformer.serving.access import Access
-from keras_transformer.serving.arrivals import Arrivals
+from keras_transformer.serving.limits import Arrivals
 from keras_transformer.serving.metrics import Metrics
 from keras_transformer.serving.models import Models, Served
 from keras_transformer.serving.request_queue import RequestQueue

@@ -1,4 +1,4 @@
-"""A model is shown a placeholder, such as X1, for each span. The span then takes its place again."""
+"""A model is shown a placeholder, such as X1, for each span, which then takes its place again."""
 
 import itertools
 import re

@@ -1,4 +1,7 @@
-"""Reading a user's glossary and translation memory, in the model's direction."""
+"""Reading a user's glossary and translation memory, in the model's direction.
+
+The readers of files are imported only when a file is given.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -8,10 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from keras_transformer.corpus.inputs import expanded, find_inputs
-from keras_transformer.corpus.reading import read_inputs
 from keras_transformer.corpus.report import notices
-from keras_transformer.corpus.terms import read_terms
 from keras_transformer.errors import InputError, printable_errors
 from keras_transformer.formats.files import MAX_UNPACKED_MB
 from keras_transformer.formats.pairs import Corpus, Pair
@@ -37,16 +37,12 @@ def read_resources(
 ) -> Resources:
     """Each is a file's name, a dict, or pairs. A memory may be whatever `read_corpus` takes."""
     glossary, memory = _listed(glossary), _listed(memory)
-    files = [expanded(name) for each in (glossary, memory) if _is_files(each) for name in each]
+    files: list[Path] = []
     if _is_files(glossary):
-        glossary = _in_languages(partial(_read_terms, glossary), languages)
+        glossary, files = _read_glossary(glossary, languages)
     if _is_files(memory):
-        with printable_errors():
-            inputs = find_inputs(memory, None, MAX_UNPACKED_MB)
-            read = partial(read_inputs, inputs, skip_bad_files=skip_bad_files)
-            memory = _in_languages(read, languages) if inputs.is_one else read(languages)
-        names = {name for x in memory.parts if x.pairs for name in (x.name, *x.name.split(" and "))}
-        files += map(Path, names)
+        memory, more = _read_memory(memory, languages, skip_bad_files)
+        files += more
     terms, pairs = _corpus(glossary, languages), _corpus(memory, languages)
     found = [*notices(terms), *notices(pairs)]
     return Resources(Glossary([*terms, *terms.one_sided]), Memory(pairs), files, found)
@@ -77,8 +73,28 @@ def _corpus(given: Any, languages: Languages) -> Corpus:
     return corpus
 
 
-def _read_terms(files: list[FileName], languages: Languages) -> Corpus:
-    return read_terms(*files, source_lang=languages[0], target_lang=languages[1])
+def _read_glossary(names: list[FileName], languages: Languages) -> tuple[Corpus, list[Path]]:
+    from keras_transformer.corpus.inputs import expanded
+    from keras_transformer.corpus.terms import read_terms
+
+    def read(asked: Languages) -> Corpus:
+        return read_terms(*names, source_lang=asked[0], target_lang=asked[1])
+
+    return _in_languages(read, languages), list(map(expanded, names))
+
+
+def _read_memory(
+    names: list[FileName], languages: Languages, skip_bad_files: bool
+) -> tuple[Corpus, list[Path]]:
+    from keras_transformer.corpus.inputs import expanded, find_inputs
+    from keras_transformer.corpus.reading import read_inputs
+
+    with printable_errors():
+        inputs = find_inputs(names, None, MAX_UNPACKED_MB)
+        read = partial(read_inputs, inputs, skip_bad_files=skip_bad_files)
+        corpus = _in_languages(read, languages) if inputs.is_one else read(languages)
+    inside = {name for x in corpus.parts if x.pairs for name in (x.name, *x.name.split(" and "))}
+    return corpus, [*map(expanded, names), *map(Path, inside)]
 
 
 def _in_languages(read: Callable[[Languages], Corpus], languages: Languages) -> Corpus:

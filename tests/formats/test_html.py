@@ -1,4 +1,3 @@
-import contextlib
 import random
 from collections import Counter
 
@@ -210,16 +209,22 @@ def test_an_oversized_page_is_refused():
         seen("a" * (MAX_CHARACTERS + 1))
 
 
+@pytest.mark.timeout(60)  # Linear time takes a second or two, and quadratic time many minutes.
 @pytest.mark.parametrize(
     "text",
     [
-        *("A &#" + unit * 20_000 for unit in ["<a ", "<!--", "<?", "{{", "<a b='", "&#1", "1"]),
-        "<meta http-equiv=content-type charset=" + " " * 50_000 + ">",
-        "<b>" * 190 + "<i></i>" * 5000 + "<p></p>" + "</b>" * 190,
+        *("A &#" + unit * 300_000 for unit in ["<?", "{{", "&#1", "1"]),
+        "<meta http-equiv=content-type charset=" + " " * 1_000_000 + ">",
+        "<b>" * 190 + "<i></i>" * 20_000 + "<p></p>" + "</b>" * 190,
     ],
     ids=lambda text: text[:12],
 )
-def test_awkward_pages_come_back_whole_or_are_refused(text):
-    """A parser that took quadratic time would hang on these."""
-    with contextlib.suppress(InputError):
-        assert translated(text, lambda pieces: pieces).count("<") == text.count("<")
+def test_awkward_pages_come_back_whole(text):
+    assert translated(text, lambda pieces: pieces) == text
+
+
+@pytest.mark.timeout(60)
+@pytest.mark.parametrize("unit", ["<a ", "<!--", "<a b='"])
+def test_a_tag_that_never_ends_is_refused(unit):
+    with pytest.raises(InputError, match="never ends"):
+        seen("A " + unit * 300_001)

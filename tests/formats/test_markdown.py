@@ -226,15 +226,15 @@ def test_an_oversized_page_is_refused():
         seen("a" * (MAX_CHARACTERS + 1))
 
 
+@pytest.mark.timeout(60)  # Linear time takes a few seconds, and quadratic time many minutes.
 @pytest.mark.parametrize(
     ("text", "name"),
     [
-        *(("A " + unit * 5000, "page.mdx") for unit in ["{{ ", "<a ", "$a ", "\\(", "{"]),
-        (":::a[" + "]{" * 50_000, "page.md"),
-        ("<div>\n<" + "a" * 50_000, "page.md"),
+        *(("A " + unit * 50_000, "page.mdx") for unit in ["{{ ", "<a ", "$a ", "\\(", "{"]),
+        (":::a[" + "]{" * 300_000, "page.md"),
+        ("<div>\n<" + "a" * 1_000_000, "page.md"),
     ],
     ids=lambda text: text[:8],
 )
 def test_what_is_never_closed_comes_back_whole(text, name):
-    """A parser that took quadratic time would hang on these."""
     assert translated(text, lambda pieces: pieces, name) == text

@@ -9,10 +9,9 @@ import pytest
 from urllib3 import encode_multipart_formdata
 
 from keras_transformer.serving import watcher as watching
-from keras_transformer.serving.access import Access
-from keras_transformer.serving.keys import Keys
-from keras_transformer.serving.listening import address_of, listen
+from keras_transformer.serving.access import Access, Keys
 from keras_transformer.serving.models import Served
+from keras_transformer.serving.options import address_of, listen
 from keras_transformer.serving.server import make_server
 from keras_transformer.translation.settings import Settings
 from scripted import Reader, Shouter

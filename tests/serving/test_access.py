@@ -11,11 +11,9 @@ import pytest
 from urllib3 import encode_multipart_formdata
 
 from keras_transformer.errors import InputError
-from keras_transformer.serving import files, forms, keys, limits, rates
-from keras_transformer.serving.access import Access
-from keras_transformer.serving.keys import Keys
-from keras_transformer.serving.naming import checked_origins
-from keras_transformer.serving.rates import RateLimit
+from keras_transformer.serving import access, bodies, files, limits
+from keras_transformer.serving.access import Access, Keys, RateLimit
+from keras_transformer.serving.options import checked_origins
 
 TEXT, LIBRE = {"text": "a"}, {"q": "a", "source": "en", "target": "zh"}
 ADA, BOB = {"Authorization": "Bearer ada-key"}, {"Authorization": "bearer  bob-key"}
@@ -49,7 +47,7 @@ def test_each_protocol_has_its_status_for_a_wrong_key(locked, caplog):
 
 
 def test_the_key_file_is_followed(locked, key_file, caplog, monkeypatch):
-    monkeypatch.setattr(keys, "SAVE_SECONDS", 0.1)
+    monkeypatch.setattr(access, "SAVE_SECONDS", 0.1)
 
     def statuses():
         return [locked.ask("/translate", TEXT, **key)[0] for key in (ADA, BOB)]
@@ -80,7 +78,7 @@ def test_an_unreadable_key_file_revokes_its_keys_until_it_can_be_read(key_file, 
 
 @pytest.mark.parametrize("midway", [None, "", "bob-key\nada-"], ids=["renamed", "empty", "cut"])
 def test_saving_the_key_file_locks_nobody_out(key_file, monkeypatch, midway):
-    monkeypatch.setattr(keys, "SAVE_SECONDS", 600)
+    monkeypatch.setattr(access, "SAVE_SECONDS", 600)
     known = Keys(key_file)
     ada = known.holder("ada-key")
 
@@ -127,7 +125,7 @@ def test_each_key_has_its_own_rate(serve, both_ways, key_file, monkeypatch):
     client = serve(access=Access(Keys(key_file), RateLimit(2)), **both_ways)
 
     def status(at, key):
-        monkeypatch.setattr(rates, "monotonic", lambda: at)
+        monkeypatch.setattr(access, "monotonic", lambda: at)
         return client.ask("/translate", TEXT, **key)[0]
 
     assert [status(0, ADA), status(10, ADA), status(15.5, ADA)] == [200, 200, 429]
@@ -253,8 +251,8 @@ def test_when_memory_is_full_the_oldest_body_with_no_key_is_dropped(locked, monk
 
 
 def test_callers_with_no_key_share_one_thread(locked, monkeypatch):
-    gate, unpacked = threading.Event(), forms.unpacked
-    monkeypatch.setattr(forms, "unpacked", lambda *given: gate.wait(60) and unpacked(*given))
+    gate, unpacked = threading.Event(), bodies.unpacked
+    monkeypatch.setattr(bodies, "unpacked", lambda *given: gate.wait(60) and unpacked(*given))
     packed = gzip.compress(b"q=a")
     strangers = [locked.send("/detect", packed, Content_Encoding="gzip") for _ in range(40)]
     try:  # asyncio has at most 32 threads.

@@ -10,12 +10,10 @@ from tensorflow_serving.apis.model_service_pb2_grpc import ModelServiceStub
 from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
 
 from keras_transformer.serving import limits
-from keras_transformer.serving.access import Access
+from keras_transformer.serving.access import Access, Keys, RateLimit
 from keras_transformer.serving.grpc_messages import FIELDS, message_class
-from keras_transformer.serving.keys import Keys
 from keras_transformer.serving.models import Served
 from keras_transformer.serving.predict import PLAIN_SIGNATURES
-from keras_transformer.serving.rates import RateLimit
 from keras_transformer.serving.watcher import VersionWatcher
 from scripted import Shouter
 

@@ -13,7 +13,7 @@ from libretranslatepy import LibreTranslateAPI
 from urllib3 import encode_multipart_formdata
 
 from keras_transformer.serving import limits
-from keras_transformer.serving.detecting import detect
+from keras_transformer.serving.libre_languages import detect
 
 PAIR = {"source": "en", "target": "zh"}
 

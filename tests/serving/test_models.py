@@ -4,7 +4,7 @@ import pytest
 
 from keras_transformer.errors import InputError
 from keras_transformer.serving.models import Served
-from keras_transformer.serving.naming import named
+from keras_transformer.serving.options import named
 from keras_transformer.serving.watcher import VersionWatcher
 from keras_transformer.translation.settings import Settings
 from scripted import Reader, Shouter

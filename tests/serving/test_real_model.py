@@ -14,9 +14,9 @@ import pytest
 import tensorflow as tf
 
 from helpers import command_line, run_python
-from keras_transformer.cli.serve_models import load_to_serve
+from keras_transformer.cli.serve import load_to_serve
 from keras_transformer.corpus.numbers import in_english
-from keras_transformer.serving.listening import is_loopback, listen
+from keras_transformer.serving.options import is_loopback, listen
 from keras_transformer.serving.watcher import VersionWatcher
 
 

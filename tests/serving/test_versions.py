@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from keras_transformer.cli.serve_models import load_to_serve
+from keras_transformer.cli.serve import load_to_serve
 from keras_transformer.errors import InputError
 from keras_transformer.serving import watcher
 from keras_transformer.serving.watcher import VersionWatcher

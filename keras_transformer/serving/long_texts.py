@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 
 from keras_transformer.serving import limits
 from keras_transformer.serving.limits import Refusal
+from keras_transformer.serving.model_calls import Search
 from keras_transformer.serving.routes import add_route, model_field, strictly
 from keras_transformer.serving.service import Service
-from keras_transformer.serving.tasks import Search
 from keras_transformer.translation.coroutines import advance
 from keras_transformer.translation.long_texts import answering, summarizing
 from keras_transformer.translation.settings import MAX_BEAM

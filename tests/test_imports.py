@@ -1,0 +1,20 @@
+"""What each use of the package pays for at its start."""
+
+import subprocess
+import sys
+
+
+def imported_by(code):
+    script = f"import sys, keras_transformer as kt\n{code}\nprint(*sys.modules)"
+    return subprocess.check_output([sys.executable, "-c", script], text=True).split()
+
+
+def test_using_a_model_imports_no_file_format():
+    names = imported_by("assert kt.load('en-zh').translate('Hello.'); kt.make_batches")
+    formats = {x.split(".")[2] for x in names if x.startswith("keras_transformer.formats.")}
+    assert formats <= {"files", "pairs", "plurals", "segments"}  # Only the types that all share.
+
+
+def test_reading_a_corpus_imports_no_tensorflow(tmp_path):
+    (path := tmp_path / "a.tsv").write_text("Yes\tJa\n")
+    assert "tensorflow" not in imported_by(f"assert kt.read_corpus({str(path)!r})")

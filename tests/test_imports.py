@@ -12,7 +12,7 @@ def imported_by(code):
 def test_using_a_model_imports_no_file_format():
     names = imported_by("assert kt.load('en-zh').translate('Hello.'); kt.make_batches")
     formats = {x.split(".")[2] for x in names if x.startswith("keras_transformer.formats.")}
-    assert formats <= {"files", "pairs", "plurals", "segments"}  # Only the types that all share.
+    assert formats <= {"files", "pairs", "placeholders", "plurals", "segments"}  # All share these.
 
 
 def test_reading_a_corpus_imports_no_tensorflow(tmp_path):

@@ -1,4 +1,4 @@
-"""Format strings: the directives that a program fills in, such as %s, and the text between."""
+"""Placeholders that a program fills in, such as %s: in any text, and in a known format string."""
 
 import re
 from collections.abc import Iterable
@@ -18,10 +18,33 @@ from keras_transformer.formats.segments import (
 NOTHING = "(?!)"
 BRACES = r"\{(?:[^{}]|\{[^{}]*+\})*+\}"  # They may hold one more pair, as {total:{width}} does.
 
-_AMOUNT = r"(?:\*(?:\d+\$)?|\d*+)"  # A width or a precision, which an argument may give.
+_AMOUNT = r"(?:\*(?:\d+\$)?|\d{0,9}+)"  # A width or a precision, which an argument may give.
+_CONVERSION = rf"{_AMOUNT}(?:\.(?=[\d*]){_AMOUNT})?(?!L[\dn])(?:hh|ll|[hlLqjzt]|I64|I32)?[a-zA-Z@]"
+# In a format string a percent sign always starts one. In other text, "5% of" holds none.
 _PRINTF = (
     r"%<PRI\w+>|%\{\w+\}|%(?:\d+\$|\([^()]*\)|<\w+>|\[\d+\])?"
-    rf"(?:[-+ #0]|'[^\w.%]?)*+{_AMOUNT}(?:\.{_AMOUNT})?(?:(?:hh|ll|[hlLqjzt])?[a-zA-Z@]|<PRI\w+>)"
+    rf"(?:[-+ #0]|'[^\w.%]?)*+(?:{_AMOUNT}\.(?=[a-z]))?(?:{_CONVERSION}|[\d.*]*+<PRI\w+>)"
+)
+_QT_ARGUMENT = r"%L?(?:\d\d?|n)"
+IN_ANY_TEXT = (
+    rf"""
+    %[{{<][\w.]{{1,99}}[}}>][sd]? | %\#@\w{{1,99}}@ | %[A-Z_]{{2,40}}%  # Ruby, Apple, Windows
+    | (?:(?<!\d)|(?=%[\d.$]{{0,6}}l{{0,2}}[sduf@](?![A-Za-z])|%\())      # Not "5%-off".
+      % (?:\d{{1,2}}\$|\([^()\s]{{1,99}}\))? [-+0\#']? {_CONVERSION}
+    | (?<!\d){_QT_ARGUMENT}
+"""
+    + r"""
+    | \{\{(?:[^{}\n]|\{[^{}\n]{0,99}+\}){0,200}+\}\}
+    | \{%[^{}\n]{0,200}%\} | [$\#]\{[^{}\n]{0,200}\}
+    | \{\s?[$-]?[\w.\[\]-]{0,99}+(?:![rsa])?(?::[^{}\n]{0,40}|,\s?\w[^{}\n]{0,60})?\s?\}
+    | (?<![A-Za-z0-9])\$[A-Za-z_][A-Za-z0-9_]{0,99}+\$?
+"""
+)
+# Where a file has said that something is code, more kinds are sure to be placeholders.
+IN_CODE = re.compile(
+    rf"""(?!\{{[%}}]) (?:{IN_ANY_TEXT}) | %[\w]+% | %\d+ | \$\w+\$? | \$\(\w+\)
+    | \{{\{{.+\}}\}} | [$%\#]\{{[^{{}}]+\}} | \{{\ ?[\w.$]+\ ?[,:!].*\}}""",
+    re.VERBOSE | re.DOTALL,
 )
 # A directive that takes whichever argument comes next. C's %m takes none.
 _UNNUMBERED = re.compile(r"%(?!\d+\$|[(\[{]|<(?!PRI)|m$|[nL]?\d*$)|\{[}:!]")
@@ -87,7 +110,7 @@ def unnumbered(pieces: Pieces) -> list[Tag]:
 _C = Syntax(_PRINTF, "%", can_number=True, can_omit=True)
 _PYTHON = Syntax(_PRINTF, "%")
 _PYTHON_BRACE = Syntax(BRACES, "{}", can_number=True)
-_QT = Syntax(r"%L?(?:\d\d?|n)", reserved=r"%L?[\dn]")
+_QT = Syntax(_QT_ARGUMENT, reserved=r"%L?[\dn]")
 
 # By the names in gettext's flags: "c-format" and so on.
 _LANGUAGES = {

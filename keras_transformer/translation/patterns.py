@@ -5,6 +5,7 @@ from functools import cache, partial
 
 import regex
 
+from keras_transformer.formats.placeholders import IN_ANY_TEXT
 from keras_transformer.translation.spans import (
     BREAK,
     CLOSE,
@@ -32,18 +33,7 @@ _ADDRESS = rf"""
       (?: (?: {_IN_ADDRESS} | \({_IN_ADDRESS}{{0,99}}\) | \[{_IN_ADDRESS}{{0,99}}\]
           | (?<=[/=\#])\p{{Han}}++ ){{1,2000}} (?<![.,;:!?'*_]) )?
 """
-_PLACEHOLDER = r"""
-    %% | %[{<][\w.]{1,99}[}>][sd]? | %\#@\w{1,99}@ | %[A-Z_]{2,40}%      # Ruby, Apple, Windows
-    | (?:(?<!\d)|(?=%[\d.$]{0,6}l{0,2}[sduf@](?![A-Za-z])|%\())           # Not "5%-off".
-      % (?:\d{1,2}\$|\([^()\s]{1,99}\))? [-+0\#']? (?:\d{1,3}|\*)? (?:\.(?:\d{1,2}|\*))?
-      (?:hh|ll|[hlz]|I64|I32)? (?!L[\dn]) [A-Za-z@]                             # printf, Python
-    | (?<!\d)%L?(?:\d{1,2}|n)                                           # Qt
-    | \{\{(?:[^{}\n]|\{[^{}\n]{0,99}+\}){0,200}+\}\}
-    | \{%[^{}\n]{0,200}%\} | [$\#]\{[^{}\n]{0,200}\}
-    | \{\s?[$-]?[\w.\[\]-]{0,99}+(?:![rsa])?(?::[^{}\n]{0,40}|,\s?\w[^{}\n]{0,60})?\s?\}
-    | (?<![A-Za-z0-9])\$[A-Za-z_][A-Za-z0-9_]{0,99}+\$?
-    | &(?:[A-Za-z]{2,8}|\#\d{1,7}|\#x\w{1,6});
-"""
+_PLACEHOLDER = rf"%% | {IN_ANY_TEXT} | &(?:[A-Za-z]{{2,8}}|\#\d{{1,7}}|\#x\w{{1,6}});"
 _CODE = r"""
     (?s:```.*?```) | ``[^\n]{1,500}?`` | `[^`\n]{1,500}`(?!`)
     | (?is:<(?P<element>code|kbd|samp|pre|script|style)\b

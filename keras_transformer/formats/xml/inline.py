@@ -5,16 +5,12 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
+from keras_transformer.formats.placeholders import IN_CODE
 from keras_transformer.formats.xml.units import XML, Element, inherited, own_attribute, tag_of
 
 # Inline tags that stand for the original document's formatting. Their content is code, not text.
 _CODES = {"bpt", "ept", "it", "ph", "ut", "x", "bx", "ex", "sc", "ec"}
 _ALONE = ("{*}ph", "{*}x")  # Those that are not half of a pair.
-_PLACEHOLDER = re.compile(
-    r"%(\d+\$|\(\w+\))?[-+#\d.]*[lhz]*[a-zA-Z@]|%L?\d+|%\w+%|%#@\w+@|\$\w+\$?|\$\(\w+\)"
-    r"|\{\{.+\}\}|[$%#]\{[^{}]+\}|\{ ?[\w.$]+ ?([,:!].*)?\}",
-    re.DOTALL,
-)
 _WHITE_SPACE = re.compile(
     r"(\s|\\[nrt~]|&(nbsp|#(9|10|13|32|160|x0*(9|a|d|20|a0)));)+"
     r"|(xlf:|x-(html-)?)?(lb|pb|cb|br|tab|nbsp|line-?break)"
@@ -119,7 +115,7 @@ class Inline:
 
 def _recognised(*clues: str) -> str | None:
     for clue in filter(None, clues):
-        if _PLACEHOLDER.fullmatch(clue.strip()):
+        if IN_CODE.fullmatch(clue.strip()):
             return clue.strip()
         if _WHITE_SPACE.fullmatch(clue):
             return _SPACE

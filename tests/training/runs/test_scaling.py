@@ -68,7 +68,7 @@ def test_accumulated_equals_one_large_batch(one_device):
     np.testing.assert_allclose(few_steps(tf.distribute.get_strategy(), 4), one_device, atol=2e-5)
 
 
-@pytest.mark.slow
+@pytest.mark.long
 @pytest.mark.parametrize("accumulate", ["1", "2"])
 def test_two_devices_give_the_update_of_one(one_device, tmp_path, accumulate):
     command = [*PROGRAM, "devices", tmp_path / "found.npy", accumulate]

@@ -1,5 +1,6 @@
 """Text in, text out, all inside one graph."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from types import SimpleNamespace
@@ -16,7 +17,8 @@ from keras_transformer.decoding.rules import at_least, never, no_repeats, obey, 
 from keras_transformer.decoding.search import beam_search
 from keras_transformer.errors import InputError
 from keras_transformer.languages import LANGUAGE_TOKEN
-from keras_transformer.layers.common import Tensor
+from keras_transformer.layers.common import Tensor, check_not_quantized
+from keras_transformer.layers.weights import weights_hash
 from keras_transformer.translation.engine import Engine
 from keras_transformer.translation.settings import Settings, check_beam
 from keras_transformer.translation.text_translator import TextTranslator
@@ -74,6 +76,12 @@ class Translator(tf.Module, TextTranslator):
     @property
     def engine(self) -> Engine:
         return GraphEngine(self, self.settings, lambda: self.tokenizer)
+
+    def fingerprint(self) -> str:
+        """The weights may have been trained since it was loaded."""
+        now = weights_hash(self.model)
+        is_as_loaded = self.loaded_from and self.origin and self.origin.weights_sha256 == now
+        return super().fingerprint() if is_as_loaded else f"{now} {self.settings}"
 
     def with_settings(self, settings: Settings) -> Self:
         other = type(self)(self.model, self.tokenizer, self.target_tokenizer, **asdict(settings))
@@ -265,8 +273,8 @@ def write_ids(
     unrepeated = [no_repeats(rules["no_repeat_ngram"], size, largest)]
 
     advance = model.step
-    if hasattr(model, "prepare_logits"):
-        advance = partial(model.step, to_logits=model.prepare_logits())
+    if hasattr(model, "tied_embedding") and (embedding := model.tied_embedding()) is not None:
+        advance = partial(model.step, to_logits=_transposed_once(embedding, model.logits_bias))
 
     def step(ids: Tensor, parents: Tensor, index: Tensor, cache: Cache) -> tuple[Tensor, Cache]:
         logits, cache = advance(ids, parents, index, cache, grow)
@@ -299,3 +307,17 @@ def write_ids(
         room=room,
     )
     return found.ids, found.scores
+
+
+def _transposed_once(embedding: keras.layers.Embedding, bias: Tensor | None) -> Callable:
+    """Tied logits for a search. Transposing a large table at each step would take most of it."""
+    check_not_quantized(embedding)
+    table = tf.transpose(keras.ops.cast(embedding.embeddings, embedding.compute_dtype))
+
+    def to_logits(x: Tensor) -> Tensor:
+        logits = tf.matmul(tf.reshape(x, (-1, table.shape[0])), table)
+        if bias is not None:
+            logits = tf.nn.bias_add(logits, keras.ops.cast(bias, logits.dtype))
+        return tf.cast(logits, tf.float32)
+
+    return to_logits

@@ -128,7 +128,7 @@ def _set_block(theirs: Any, ours: Any) -> None:
     _set_linear(joined, heads.query_dense, heads.key_dense, heads.value_dense)
     _set_linear(output, heads.output_dense)
     _set_norm(theirs.self_attention.layer_norm, ours.add_self.norm)
-    if ours.has_cross_attention:
+    if hasattr(ours, "cross_attention"):
         heads = ours.cross_attention.heads
         query, joined, output = theirs.attention.linear
         _set_linear(query, heads.query_dense)

@@ -3,7 +3,6 @@
 Exports and run folders hold the same.
 """
 
-import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -19,7 +18,7 @@ from keras_transformer.corpus.tokenizers.listed import ListedTokenizer, Vocabula
 from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.checkpoints import OnDemand
-from keras_transformer.layers.weights import weight_name
+from keras_transformer.layers.weights import weight_name, weights_hash
 from keras_transformer.models.pretrained import families  # noqa: F401  Importing registers the models.
 
 
@@ -72,13 +71,6 @@ def get_weights(model: keras.Model) -> Mapping[str, np.ndarray]:
 
 def average(several: Sequence[Mapping[str, np.ndarray]]) -> Mapping[str, np.ndarray]:
     return OnDemand(several[0].keys(), lambda name: np.mean([x[name] for x in several], axis=0))
-
-
-def weights_hash(model: keras.Model) -> str:
-    digest = hashlib.sha256()
-    for weight in model.weights:
-        digest.update(np.ascontiguousarray(weight.value.value()).data)
-    return digest.hexdigest()
 
 
 def set_weights(model: keras.Model, weights: Mapping[str, np.ndarray]) -> None:

@@ -29,7 +29,6 @@ from keras_transformer.exporting.model_state import (
     read_tokenizers,
     rebuild,
     weight_names,
-    weights_hash,
     write_tokenizers,
 )
 from keras_transformer.exporting.plain_tokenizers import read_tokenizer
@@ -42,6 +41,7 @@ from keras_transformer.exporting.settings_files import (
     write_settings,
 )
 from keras_transformer.layers.common import Tensor
+from keras_transformer.layers.weights import weights_hash
 from keras_transformer.process import callers, is_large
 from keras_transformer.translation.engine import Engine
 from keras_transformer.translation.settings import Settings

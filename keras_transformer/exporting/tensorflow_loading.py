@@ -18,12 +18,12 @@ from keras_transformer.exporting.model_state import (
     read_tokenizers,
     rebuild,
     set_weights,
-    weights_hash,
 )
 from keras_transformer.exporting.run_folder import RunFolder
 from keras_transformer.exporting.saved_model import EXTRAS, LoadedTranslator
 from keras_transformer.exporting.versions import versions
 from keras_transformer.hub import Repository
+from keras_transformer.layers.weights import weights_hash
 from keras_transformer.models.pretrained.families import read_translator
 from keras_transformer.shipped import is_published, locate
 

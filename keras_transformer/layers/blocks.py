@@ -14,8 +14,12 @@ from keras_transformer.layers.positions import Positions
 from keras_transformer.layers.residual import AddAndNorm
 
 
-class Block(keras.layers.Layer):
-    """The parts of both kinds of layer. To try another part, subclass and set its class.
+@serializable
+class EncoderLayer(keras.layers.Layer):
+    """Each source token looks at the whole source, then is worked on alone.
+
+    Under a causal mask it is also GPT's layer, and only there is it given a `cache`. To try
+    another part, subclass it and name that part's class.
 
     Args:
         d_model: The width of a token's vector.
@@ -28,11 +32,9 @@ class Block(keras.layers.Layer):
     """
 
     attention_class: Any = MultiHeadAttention
-    cross_attention_class: Any = None  # If it differs from `attention_class`.
     feed_forward_class: Any = FeedForward
     add_and_norm_class: Any = AddAndNorm
     use_bias = True
-    has_cross_attention = False
 
     def __init__(
         self,
@@ -52,50 +54,24 @@ class Block(keras.layers.Layer):
         super().__init__(**kwargs)
         self.supports_masking = True
         dtype, use_bias = self.dtype_policy.name, self.use_bias
+        heads = {"head_dim": head_dim, "use_bias": use_bias, "dtype": dtype}
+        norms = {"norm_first": norm_first, "epsilon": epsilon, "norm": norm, "dtype": dtype}
+        ffn_class = (
+            part_class("feed_forward", feed_forward) if feed_forward else self.feed_forward_class
+        )
 
-        def attention(attention_class: Any, name: str) -> MultiHeadAttention:
-            return attention_class(
-                d_model, num_heads, head_dim=head_dim, use_bias=use_bias, dtype=dtype, name=name
-            )
-
-        def add_and_norm(name: str) -> AddAndNorm:
-            return self.add_and_norm_class(
-                dropout_rate, norm_first, epsilon, norm=norm, dtype=dtype, name=name
-            )
-
-        self.self_attention = attention(self.attention_class, "self_attention")
-        self.add_self = add_and_norm("add_self")
-        if self.has_cross_attention:
-            cross_class = self.cross_attention_class or self.attention_class
-            self.cross_attention = attention(cross_class, "cross_attention")
-            self.add_cross = add_and_norm("add_cross")
-        ffn_class = self.feed_forward_class
-        if feed_forward is not None:
-            ffn_class = part_class("feed_forward", feed_forward)
+        self.self_attention = self.attention_class(
+            d_model, num_heads, **heads, name="self_attention"
+        )
+        self.add_self = self.add_and_norm_class(dropout_rate, **norms, name="add_self")
         self.ffn = ffn_class(
             d_model, dff, activation=activation, use_bias=use_bias, dtype=dtype, name="ffn"
         )
-        self.add_ffn = add_and_norm("add_ffn")
+        self.add_ffn = self.add_and_norm_class(dropout_rate, **norms, name="add_ffn")
 
     def build(self, x_shape: Shape) -> None:
-        parts: list[keras.layers.Layer] = [
-            self.self_attention,
-            self.add_self,
-            self.ffn,
-            self.add_ffn,
-        ]
-        if self.has_cross_attention:
-            parts += [self.cross_attention, self.add_cross]
-        for part in parts:
+        for part in (self.self_attention, self.add_self, self.ffn, self.add_ffn):
             part.build(x_shape)
-
-
-@serializable
-class EncoderLayer(Block):
-    """Each source token looks at the whole source, then is worked on alone.
-
-    Under a causal mask it is also GPT's layer, and only there is it given a `cache`.
-    """
 
     def call(
         self,
@@ -108,7 +84,8 @@ class EncoderLayer(Block):
     ) -> Tensor:
         mask = keras_mask(x) if attention_mask is None else attention_mask
 
-        # Multi-Head Attention, then Add & Norm. In the paper's model, `before(x)` is x.
+        # Multi-Head Attention, then Add & Norm. In the paper's model `before(x)` is x, and in
+        # training neither `positions` nor a `cache` is given.
         update, weights = self.self_attention(
             self.add_self.before(x),
             attention_mask=mask,
@@ -124,10 +101,59 @@ class EncoderLayer(Block):
 
 
 @serializable
-class DecoderLayer(Block):
-    """Each target token looks back at the target, across at the source, then is worked on alone."""
+class DecoderLayer(keras.layers.Layer):
+    """Each target token looks back at the target, across at the source, then is worked on alone.
 
-    has_cross_attention = True
+    Its arguments are those of `EncoderLayer`.
+    """
+
+    attention_class: Any = MultiHeadAttention
+    cross_attention_class: Any = None  # If it differs from `attention_class`.
+    feed_forward_class: Any = FeedForward
+    add_and_norm_class: Any = AddAndNorm
+    use_bias = True
+
+    def __init__(
+        self,
+        *,
+        d_model: int,
+        num_heads: int,
+        dff: int,
+        dropout_rate: float = 0.1,
+        norm_first: bool = False,
+        activation: Any = "relu",
+        epsilon: float = 1e-5,
+        head_dim: int | None = None,
+        norm: str | None = None,
+        feed_forward: str | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.supports_masking = True
+        dtype, use_bias = self.dtype_policy.name, self.use_bias
+        heads = {"head_dim": head_dim, "use_bias": use_bias, "dtype": dtype}
+        norms = {"norm_first": norm_first, "epsilon": epsilon, "norm": norm, "dtype": dtype}
+        ffn_class = (
+            part_class("feed_forward", feed_forward) if feed_forward else self.feed_forward_class
+        )
+        cross_class = self.cross_attention_class or self.attention_class
+
+        self.self_attention = self.attention_class(
+            d_model, num_heads, **heads, name="self_attention"
+        )
+        self.add_self = self.add_and_norm_class(dropout_rate, **norms, name="add_self")
+        self.cross_attention = cross_class(d_model, num_heads, **heads, name="cross_attention")
+        self.add_cross = self.add_and_norm_class(dropout_rate, **norms, name="add_cross")
+        self.ffn = ffn_class(
+            d_model, dff, activation=activation, use_bias=use_bias, dtype=dtype, name="ffn"
+        )
+        self.add_ffn = self.add_and_norm_class(dropout_rate, **norms, name="add_ffn")
+
+    def build(self, x_shape: Shape) -> None:
+        for part in (self.self_attention, self.add_self, self.ffn, self.add_ffn):
+            part.build(x_shape)
+        self.cross_attention.build(x_shape)
+        self.add_cross.build(x_shape)
 
     def call(
         self,

@@ -1,8 +1,10 @@
 """A weight's name and its shape as a matrix, for optimisers, loaders and exports."""
 
+import hashlib
 import math
 
 import keras
+import numpy as np
 
 
 def weight_name(weight: keras.Variable) -> str:
@@ -15,3 +17,10 @@ def matrix_shape(kernel: keras.Variable) -> tuple[int, int]:
     if kernel.path.split("/")[-2:-1] in (["query"], ["key"], ["value"]):  # (d_model, heads, depth)
         return kernel.shape[0], math.prod(kernel.shape[1:])
     return math.prod(kernel.shape[:-1]), kernel.shape[-1]
+
+
+def weights_hash(model: keras.Model) -> str:
+    digest = hashlib.sha256()
+    for weight in model.weights:
+        digest.update(np.ascontiguousarray(weight.value.value()).data)
+    return digest.hexdigest()

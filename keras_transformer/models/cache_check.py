@@ -22,13 +22,14 @@ from keras_transformer.layers.common import Tensor, takes
 from keras_transformer.layers.kernels import dropout, one_row
 from keras_transformer.layers.positions import LearnedPositions
 from keras_transformer.layers.variants.shared_keys import GroupedProjections
-from keras_transformer.models.stacks import Decoder, Encoder, Stack
+from keras_transformer.models.stacks import Decoder, DecoderOnlyStack, Encoder, Stack
 
 Class = TypeVar("Class", bound=type)
 
 # The tests hold these classes to the plain forward pass. A subclass of one is not among them.
 _TESTED: set[type] = {
-    *(Encoder, Decoder, layers.EncoderLayer, layers.DecoderLayer, layers.MultiHeadAttention),
+    *(Encoder, Decoder, DecoderOnlyStack),
+    *(layers.EncoderLayer, layers.DecoderLayer, layers.MultiHeadAttention),
     *(layers.FeedForward, layers.AddAndNorm, layers.PositionalEmbedding),
     *(layers.SinusoidalPositions, LearnedPositions, dropout.Dropout, one_row.Dense),
     *(variants.GatedFeedForward, variants.RelativeBias, variants.RMSNorm, variants.RotaryPositions),
@@ -62,7 +63,9 @@ def can_use_cache(model: keras.Model, base: Any, stack: Stack) -> bool:
             model.uses_cache = True  # So that the trial's own steps do.
             problem: str | None = "it was not tried"
             try:
-                problem = _problem_in_code(model, base, stack) or _problem_in_trial(model, stack)
+                problem = _problem_in_code(model, base, stack) or _problem_in_trial(
+                    model, base, stack
+                )
             finally:
                 model.uses_cache = problem is None
             if problem:
@@ -93,9 +96,9 @@ def _problem_in_code(model: keras.Model, base: Any, stack: Stack) -> str | None:
     return None
 
 
-def _problem_in_trial(model: keras.Model, stack: Stack) -> str | None:
+def _problem_in_trial(model: keras.Model, base: Any, stack: Stack) -> str | None:
     """Random ids must get the same logits with the cache as in one plain pass."""
-    if all(type(layer) in _TESTED for layer in all_layers(model)):
+    if all(type(layer) in {base, *_TESTED} for layer in all_layers(model)):
         return None
     advice = (
         "To use the cache, let tokens meet only in attention, pass `cache` and the masks on to "

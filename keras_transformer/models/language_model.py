@@ -8,49 +8,15 @@ from keras import ops
 from keras_transformer.decoding.cache import Cache, CacheStep, empty_cache, with_slots
 from keras_transformer.errors import InputError
 from keras_transformer.keras_private import also_stored_at
-from keras_transformer.layers import EncoderLayer
-from keras_transformer.layers.attention import KeyValueCache
 from keras_transformer.layers.common import Tensor, serializable
 from keras_transformer.layers.embedding import tied_logits
-from keras_transformer.layers.masks import causal_mask, decoder_mask, padding_mask
-from keras_transformer.models.cache_check import can_use_cache, is_overridden, needs_no_trial
+from keras_transformer.layers.masks import causal_mask, padding_mask
+from keras_transformer.models.cache_check import can_use_cache, is_overridden
 from keras_transformer.models.sequence_model import IDS, SequenceModel, has_unbuilt_parts
-from keras_transformer.models.stacks import Stack
-
-
-@needs_no_trial
-@serializable
-class DecoderOnlyStack(Stack):
-    """Ids (batch, length) -> one vector for each, which depends on no later id.
-
-    A decoder's layer without cross-attention is an `EncoderLayer` under another mask.
-    """
-
-    default_layer_class = EncoderLayer
-
-    def call(
-        self,
-        x: Tensor,
-        attention_mask: Tensor | None = None,
-        positions: Tensor | None = None,
-        training: bool = False,
-        return_attention: bool = False,
-        cache: KeyValueCache | None = None,
-    ) -> Tensor:
-        """With a `cache`, `x` has only the newest tokens, and the mask only their rows."""
-        more = self.for_attention(x, positions, cache)
-        x = self.dropout(self.pos_embedding(x, positions), training=training)
-        mask = decoder_mask(x) if attention_mask is None else attention_mask
-        attention = []
-        for block in self.blocks:
-            x, weights = block(x, mask, training=training, return_attention=True, **more)
-            attention.append(weights)
-        x = self.final_norm(x)
-        return (x, attention) if return_attention else x
+from keras_transformer.models.stacks import DecoderOnlyStack
 
 
 @also_stored_at("layers/encoder", lambda model: model.stack)  # In files from before version 0.4.
-@needs_no_trial
 @serializable
 class LanguageModel(SequenceModel):
     """Ids (batch, length) -> the logits of each next token. Its arguments are a `Stack`'s.

@@ -56,7 +56,7 @@ class SequenceModel(keras.Model):
         self.uses_cache: bool | None = None  # See cache_check.py, which decides it.
 
     def tied_embedding(self) -> keras.layers.Embedding | None:
-        """The table E, if the logits are just x E^T for the x that `return_hidden` gives."""
+        """The table E, if the logits are x E^T + `logits_bias`, for the x of `return_hidden`."""
         return None
 
     def quantize(self, *args: Any, **kwargs: Any) -> None:
@@ -189,7 +189,8 @@ class SequenceModel(keras.Model):
         return loss
 
     def _sampled_logits(self, inputs: Any, labels: Tensor) -> tuple[Tensor, Tensor]:
-        if (embedding := self.tied_embedding()) is None or self.pad_id not in (0, None):
+        embedding, has_bias = self.tied_embedding(), getattr(self, "logits_bias", None) is not None
+        if embedding is None or has_bias or self.pad_id not in (0, None):
             raise InputError(
                 "sampled_softmax needs tied embeddings with no logits_bias, a pad_id of 0 or None, "
                 f"and no override of `call` or `logits`. Compile this {type(self).__name__} "

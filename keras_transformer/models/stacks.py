@@ -1,4 +1,4 @@
-"""The encoder and the decoder: an embedding, then N layers (paper, section 3.1)."""
+"""The encoder, the decoder and GPT's stack: an embedding, then N layers (paper, section 3.1)."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +10,7 @@ from keras_transformer.layers import DecoderLayer, EncoderLayer, PositionalEmbed
 from keras_transformer.layers.attention import KeyValueCache
 from keras_transformer.layers.common import Shape, Tensor, given, serializable, takes
 from keras_transformer.layers.kernels.dropout import Dropout
+from keras_transformer.layers.masks import decoder_mask
 from keras_transformer.layers.parts import part_class
 from keras_transformer.layers.positions import Positions, acts_in_attention, count_positions
 
@@ -184,6 +185,36 @@ class Decoder(Stack):
             x, weights = block(
                 x, context, self_mask, cross_mask, training=training, return_attention=True, **more
             )
+            attention.append(weights)
+        x = self.final_norm(x)
+        return (x, attention) if return_attention else x
+
+
+@serializable
+class DecoderOnlyStack(Stack):
+    """Ids (batch, length) -> one vector for each, which depends on no later id.
+
+    A decoder's layer without cross-attention is an `EncoderLayer` under another mask.
+    """
+
+    default_layer_class = EncoderLayer
+
+    def call(
+        self,
+        x: Tensor,
+        attention_mask: Tensor | None = None,
+        positions: Tensor | None = None,
+        training: bool = False,
+        return_attention: bool = False,
+        cache: KeyValueCache | None = None,
+    ) -> Tensor:
+        """With a `cache`, `x` has only the newest tokens, and the mask only their rows."""
+        more = self.for_attention(x, positions, cache)
+        x = self.dropout(self.pos_embedding(x, positions), training=training)
+        mask = decoder_mask(x) if attention_mask is None else attention_mask
+        attention = []
+        for block in self.blocks:
+            x, weights = block(x, mask, training=training, return_attention=True, **more)
             attention.append(weights)
         x = self.final_norm(x)
         return (x, attention) if return_attention else x

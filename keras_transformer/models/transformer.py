@@ -10,12 +10,12 @@ from keras import ops
 from keras_transformer.decoding.cache import Cache, CacheStep, empty_cache, with_slots, with_source
 from keras_transformer.errors import InputError
 from keras_transformer.layers import DecoderLayer, EncoderLayer
-from keras_transformer.layers.common import Tensor, check_not_quantized, serializable
+from keras_transformer.layers.common import Tensor, serializable
 from keras_transformer.layers.embedding import tied_logits
 from keras_transformer.layers.masks import causal_mask, padding_mask, segment_mask
 from keras_transformer.layers.positions import segment_positions
 from keras_transformer.models.architecture import Architecture, find_preset
-from keras_transformer.models.cache_check import can_use_cache, is_overridden, needs_no_trial
+from keras_transformer.models.cache_check import can_use_cache, is_overridden
 from keras_transformer.models.sequence_model import IDS, SequenceModel, has_unbuilt_parts
 from keras_transformer.models.stacks import Decoder, Encoder
 
@@ -28,7 +28,6 @@ class ThreeAttentions(NamedTuple):
     cross: Tensor  # The target looks at the source.
 
 
-@needs_no_trial
 @serializable
 class Transformer(SequenceModel):
     """`model((source_ids, target_ids))` gives the logits of each next target token.
@@ -216,13 +215,10 @@ class Transformer(SequenceModel):
             logits = self.final_layer(rows)
         else:
             logits = tied_logits(rows, self.decoder.pos_embedding.embedding)
-        return self._finish_logits(logits, x)
-
-    def _finish_logits(self, logits: Tensor, x: Tensor) -> Tensor:
-        """With any bias, a row for each token of `x`, and in float32 whatever the precision."""
         if self.logits_bias is not None:
             logits = tf.nn.bias_add(logits, ops.cast(self.logits_bias, logits.dtype))
-        return ops.cast(ops.reshape(logits, (*ops.shape(x)[:-1], logits.shape[-1])), "float32")
+        logits = ops.reshape(logits, (*ops.shape(x)[:-1], logits.shape[-1]))
+        return ops.cast(logits, "float32")  # Whatever the precision of the layers.
 
     # Decoding (section 6.1): `encode` once, then `step` for each token.
 
@@ -249,7 +245,7 @@ class Transformer(SequenceModel):
 
         `ids` and `parents`, which says what hypothesis each continues, are (batch, beam). The
         logits are (batch, beam, vocab_size). Without `grow`, the cache's room is filled. A search
-        gives `to_logits`, from `prepare_logits`.
+        may give `to_logits`, a faster form of `logits`.
         """
         step = CacheStep(cache, self.decoder.blocks, ids, parents, index, grow)
         if not cache.target:  # This model cannot use the cache, so all of it runs on all tokens.
@@ -280,19 +276,6 @@ class Transformer(SequenceModel):
         target_mask = self.real_targets(source_ids, target_ids)[:, None, :]
         return target_mask & past, padding_mask(source_ids, self.pad_id)
 
-    def prepare_logits(self) -> Callable[[Tensor], Tensor]:
-        """`logits` for a search: tied embeddings are transposed now, and not at every step."""
-        if self.final_layer is not None or is_overridden(self.logits, Transformer.logits):
-            return self.logits
-        embedding = self.decoder.pos_embedding.embedding
-        check_not_quantized(embedding)
-        table = ops.transpose(ops.cast(embedding.embeddings, self.compute_dtype))
-
-        def logits(x: Tensor) -> Tensor:
-            return self._finish_logits(tf.matmul(ops.reshape(x, (-1, self.d_model)), table), x)
-
-        return logits
-
     # What Keras and `SequenceModel` ask.
 
     def compute_mask(self, inputs: tuple[Tensor, ...], previous_mask: Any = None) -> Tensor:
@@ -300,11 +283,9 @@ class Transformer(SequenceModel):
         return self.real_targets(*inputs)
 
     def tied_embedding(self) -> keras.layers.Embedding | None:
-        if self.final_layer is not None or self.logits_bias is not None:
+        if self.final_layer is not None or is_overridden(self.logits, Transformer.logits):
             return None
         if is_overridden(self.call, Transformer.call):
-            return None
-        if is_overridden(self.logits, Transformer.logits):
             return None
         return self.decoder.pos_embedding.embedding
 

@@ -145,3 +145,13 @@ def test_alternatives_are_different_texts(loaded, number_pairs):
     assert any(len(set(row)) < 8 for row in spelt)
     for found in loaded.alternatives(sources, n_best=8):
         assert len({translation.text for translation in found}) == 8
+
+
+def test_a_file_is_translated_again_once_the_model_has_been_trained_further(tokenizer, tmp_path):
+    model = kt.Transformer.from_preset("tiny", tokenizer.vocab_size, num_layers=1)
+    translator = kt.Translator(model, tokenizer, beam=1, max_output_tokens=3)
+    (tmp_path / "a.txt").write_text("one")
+    files = tmp_path / "a.txt", tmp_path / "b.txt"
+    assert [translator.translate_file(*files).translated for _ in range(2)] == [1, 0]
+    model.weights[0].assign(model.weights[0] * 2)
+    assert translator.translate_file(*files).translated == 1

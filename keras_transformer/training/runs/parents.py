@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from keras_transformer import shipped
-from keras_transformer.exporting.model_state import weights_hash
 from keras_transformer.exporting.run_folder import RunFolder
+from keras_transformer.layers.weights import weights_hash
 from keras_transformer.training.runs.options import Options
 from keras_transformer.training.runs.plan import Parent
 

@@ -23,13 +23,13 @@ from keras_transformer.exporting.model_state import (
     get_weights,
     rebuild,
     set_weights,
-    weights_hash,
     write_tokenizers,
 )
 from keras_transformer.exporting.run_folder import RunFolder
 from keras_transformer.exporting.tensorflow_loading import tokenizers_of
 from keras_transformer.exporting.versions import versions
 from keras_transformer.formats.pairs import fingerprint
+from keras_transformer.layers.weights import weights_hash
 from keras_transformer.models.architecture import find_preset
 from keras_transformer.process import LARGE, give_back_memory, giving_back_memory
 from keras_transformer.training.recipes import PAPER_PRESETS, recipe

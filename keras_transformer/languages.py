@@ -89,6 +89,14 @@ def written_language(label: str) -> str:
     return f"{tag.partition('-')[0]}-{langcodes.get(tag).maximize().script}"
 
 
+def with_region(lang: str | None, asked: str | None) -> str | None:
+    """For "zh" and "zh_CN" it is "zh-CN". Never "zh-TW", which would promise other characters."""
+    tag = language_tag(asked) if asked else None
+    if lang and tag and re.search(r"-([A-Z]{2}|\d{3})$", tag):
+        return tag if written_language(tag) == written_language(lang) else lang
+    return lang
+
+
 def closest(scores: Sequence[int]) -> list[int]:
     """Where the highest closeness is: one place, several if they tie, none if nothing matches."""
     best = max(scores, default=0)

@@ -139,7 +139,7 @@ def _translate_files(
     model = Model(
         fingerprint,
         beam,
-        lambda: translator().settings.languages,
+        lambda: translator().file_languages(),
         lambda texts, known: translator().segments(texts, known, beam=beam, report=progress),
     )
     return translate_files(source, out, model, resources, encoding, overwrite, _say)

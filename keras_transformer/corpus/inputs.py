@@ -18,7 +18,7 @@ from keras_transformer.formats.corpus_readers import (
     is_exchange_format,
     shows_both_sides,
 )
-from keras_transformer.formats.files import File
+from keras_transformer.formats.files import Encodings, File
 from keras_transformer.languages import common_language
 
 FileName = str | os.PathLike[str]
@@ -56,7 +56,12 @@ class Inputs:
         return len(self.corpora) == 1 and not self.has_folder and not self.errors
 
 
-def find_inputs(names: Sequence[FileName], encoding: str | None, max_unpacked_mb: int) -> Inputs:
+def find_inputs(
+    names: Sequence[FileName],
+    encoding: str | None,
+    max_unpacked_mb: int,
+    candidates: Encodings = None,
+) -> Inputs:
     """Pipes are drained here, so the result may be read more than once."""
     if not names:
         raise InputError("Name a corpus: files, a folder, a zip or a data set.")
@@ -73,7 +78,7 @@ def find_inputs(names: Sequence[FileName], encoding: str | None, max_unpacked_mb
                 f"The data sets: {', '.join(DATASETS)}."
             )
         try:
-            files = find_files(path, encoding, max_unpacked_mb)
+            files = find_files(path, encoding, max_unpacked_mb, candidates)
             is_side = len(files) == 1 and not path.is_dir() and _may_be_side(files[0], len(names))
         except InputError as error:
             if len(names) == 1 or not path.exists():
@@ -200,9 +205,11 @@ def expanded(name: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
-def find_files(path: Path, encoding: str | None, max_unpacked_mb: int) -> list[File]:
+def find_files(
+    path: Path, encoding: str | None, max_unpacked_mb: int, candidates: Encodings = None
+) -> list[File]:
     """The file at a path, or the files in a zip or a folder. "a.zip/b.tsv" names a member."""
-    file = File(path, None, encoding, max_unpacked_mb)
+    file = File(path, None, encoding, max_unpacked_mb, candidates=candidates)
     for parent in path.parents:
         if parent.suffix.lower() == ".zip" and parent.is_file():
             members = unzipped(replace(file, path=parent), everything=True)

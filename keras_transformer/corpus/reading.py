@@ -24,7 +24,7 @@ from keras_transformer.corpus.weights import weights_of
 from keras_transformer.errors import InputError, NotACorpus, OtherLanguages, printable_errors
 from keras_transformer.formats.aligned import language_in_name, read_aligned
 from keras_transformer.formats.corpus_readers import is_table, read_file
-from keras_transformer.formats.encodings import check_encoding
+from keras_transformer.formats.encodings import check_encoding, encodings_of
 from keras_transformer.formats.examples import likely_task, read_examples
 from keras_transformer.formats.files import MAX_UNPACKED_MB, File
 from keras_transformer.formats.json.pairs import SUFFIXES
@@ -71,8 +71,8 @@ def read_corpus(
             raise InputError(
                 f"Only translations can be reversed. With --task {task}, omit --reverse."
             )
-        inputs = find_inputs(files, encoding, max_unpacked_mb)
         asked = (source_lang, target_lang)
+        inputs = find_inputs(files, encoding, max_unpacked_mb, encodings_of(asked, rare=True))
         corpus = read_inputs(inputs, asked, task, split, weights, skip_bad_files)
     return corpus.swapped() if reverse else corpus
 

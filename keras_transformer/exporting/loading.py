@@ -68,6 +68,7 @@ def load_for(
     fingerprint = fingerprint_of(place, prefix, target_lang)
     translator = _on_engine(task, model, place, prefix, target_lang, engine)
     translator.loaded_from = fingerprint, translator.settings
+    translator.asked_lang = target_lang
     return translator
 
 

@@ -8,14 +8,21 @@ from pathlib import Path
 from keras_transformer.errors import InputError, printable_errors
 from keras_transformer.formats.blocks import Cues, Prose
 from keras_transformer.formats.catalogues import Catalogue
-from keras_transformer.formats.encodings import Lines, check_encoding
-from keras_transformer.formats.files import File
+from keras_transformer.formats.encodings import (
+    Decoded,
+    check_encoding,
+    decoded,
+    encodings_of,
+    marked_encoding,
+)
 from keras_transformer.formats.html.document import declared_encoding, read_html
 from keras_transformer.formats.json.document import read_labels, read_messages
 from keras_transformer.formats.json.merging import JsonCatalogue
+from keras_transformer.formats.json.plural_keys import with_plural_keys
 from keras_transformer.formats.markdown.document import read_markdown
 from keras_transformer.formats.plain import read_plain
-from keras_transformer.formats.po.document import read_po
+from keras_transformer.formats.po.document import parse_po
+from keras_transformer.formats.po.entries import decoded_po
 from keras_transformer.formats.po.merging import PoCatalogue
 from keras_transformer.formats.segments import Document
 from keras_transformer.formats.subtitles import read_srt, read_vtt
@@ -77,20 +84,29 @@ def read_document(path: Path, target_lang: str | None, encoding: str | None = No
 
 
 def parse_document(
-    data: bytes, name: str, kind: str, target_lang: str | None, encoding: str | None
+    data: bytes,
+    name: str,
+    kind: str,
+    target_lang: str | None,
+    encoding: str | None,
+    source_lang: str | None = None,
 ) -> Document:
-    """What it writes is UTF-8, with a byte-order mark if the file had one."""
+    """What it writes is UTF-8, with a byte-order mark if the file had one and its readers may."""
     with printable_errors():
-        if kind == "PO":
-            return read_po(data, name, target_lang, encoding)
         if kind in ("XLIFF", "Word"):  # These name their own encoding.
             return (read_xliff if kind == "XLIFF" else read_word)(data, name, target_lang)
-        has_mark = data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        if kind == "HTML" and not has_mark:
-            encoding = encoding or declared_encoding(data)
-        document = _TEXT_READERS[kind](decoded(data, name, encoding), name, target_lang)
-    mark = codecs.BOM_UTF8 * has_mark
-    return replace(document, encode=lambda text: mark + document.encode(text))
+        text, encoding, is_guessed = _decoded(data, name, kind, encoding, source_lang)
+        if kind == "PO":
+            document = parse_po(text, name, target_lang, encoding)
+        else:
+            text = with_plural_keys(text, name, target_lang) if kind == "JSON" else text
+            document = _TEXT_READERS[kind](text, name, target_lang)
+    mark = codecs.BOM_UTF8 if marked_encoding(data) and kind != "PO" else b""
+    return replace(
+        document,
+        encode=lambda text: mark + document.encode(text),
+        guessed_encoding=encoding if is_guessed else None,
+    )
 
 
 def parse_catalogue(
@@ -99,19 +115,28 @@ def parse_catalogue(
     kind: str,
     target_lang: str | None,
     encoding: str | None = None,
+    source_lang: str | None = None,
+    *,
     is_translation: bool = True,
 ) -> Catalogue:
     with printable_errors():
-        if kind in ("JSON", SETTINGS):
-            return JsonCatalogue(decoded(data, name, encoding), name, is_translation)
+        if kind == "XLIFF":
+            return XliffCatalogue(data, name, target_lang)
+        lang = target_lang if is_translation else source_lang
+        text, encoding, _ = _decoded(data, name, kind, encoding, lang)
         if kind == "PO":
-            return PoCatalogue(data, name, target_lang, encoding)
-        return XliffCatalogue(data, name, target_lang)
+            return PoCatalogue(text, name, target_lang, encoding)
+        if kind == "JSON" and not is_translation:
+            text = with_plural_keys(text, name, target_lang)
+        return JsonCatalogue(text, name, is_translation)
 
 
 def as_prose(document: Document, kind: str) -> Prose:
     return {"Word": WordProse, "SRT": Cues, "WebVTT": Cues}.get(kind, Prose)(document)
 
 
-def decoded(data: bytes, name: str, encoding: str | None) -> str:
-    return "".join(Lines(File(Path(name), None, encoding, piped=data)))
+def _decoded(data: bytes, name: str, kind: str, given: str | None, lang: str | None) -> Decoded:
+    if kind == "PO":
+        return decoded_po(data, name, given, encodings_of([lang]))
+    declared = declared_encoding(data) if kind == "HTML" else None
+    return decoded(data, name, given, declared, encodings_of([lang]))

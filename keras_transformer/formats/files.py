@@ -16,6 +16,8 @@ MAX_UNPACKED_MB = 1000  # For each file. One side of WMT 2014 English-German is 
 MAX_LINE_BYTES = 1_000_000
 LINES_PER_MB = 50_000  # Lines allowed for each MB of the size limit: short ones cost memory too.
 
+Encodings = tuple[str, ...] | None  # None stands for all.
+
 _COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
 
 
@@ -29,6 +31,7 @@ class File:
     max_unpacked_mb: int = MAX_UNPACKED_MB
     piped: bytes | None = field(default=None, repr=False)
     piped_suffix: str = ""  # A pipe has no name to tell its format by.
+    candidates: Encodings = None  # To choose from, if it declares none.
     # Shared by a zip's members: each opening of a zip reads the list of all of them.
     archive: zipfile.ZipFile | None = field(default=None, repr=False, compare=False)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from keras_transformer.formats.segments import (
+    IN_TURN,
     Piece,
     Pieces,
     Tag,
@@ -46,8 +47,8 @@ IN_CODE = re.compile(
     | \{{\{{.+\}}\}} | [$%\#]\{{[^{{}}]+\}} | \{{\ ?[\w.$]+\ ?[,:!].*\}}""",
     re.VERBOSE | re.DOTALL,
 )
-# A directive that takes whichever argument comes next. C's %m takes none.
-_UNNUMBERED = re.compile(r"%(?!\d+\$|[(\[{]|<(?!PRI)|m$|[nL]?\d*$)|\{[}:!]")
+# A directive that takes whichever argument comes next. C's %m and GCC's quotes take none.
+_UNNUMBERED = re.compile(r"%(?!\d+\$|[(\[{]|<(?!PRI|[a-z]$)|[m>'}R]$|[nL]?\d*$)|\{[}:!]")
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Syntax:
     reserved: str = NOTHING  # Matches text that would be taken for syntax, and has no escape.
     can_number: bool = False  # Whether "%s %d" may become "%2$d %1$s", and "{} {}" "{1} {0}".
     can_omit: bool = False  # Whether "One file" may stand beside "%d files".
+    keeps_order: bool = False  # Whether every directive depends on those before it.
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -68,12 +70,18 @@ class Syntax:
         pieces: list[Piece] = []
         done = 0
         for found in self.pattern.finditer(text):
-            pieces += [text[done : found.start()], found["twice"] or Tag("word", found[0])]
+            pieces += [text[done : found.start()], found["twice"] or self._tag(found[0])]
             done = found.end()
         return joined(*pieces, text[done:])
 
+    def _tag(self, code: str) -> Tag:
+        is_in_turn = self.keeps_order or (not self.can_number and _UNNUMBERED.match(code))
+        return Tag("word", code, IN_TURN if is_in_turn else None)
+
     def write(self, translation: Pieces, source: Pieces) -> str:
         parts, directive = [], ""
+        if self.keeps_order:
+            translation = in_order(translation, tags_of(source))
         for piece in self._with_right_arguments(translation, unnumbered(source)):
             part = self._escaped(piece) if isinstance(piece, str) else piece.code
             found = self.pattern.match(directive + part) if directive else None
@@ -92,7 +100,7 @@ class Syntax:
         if unnumbered(translation) == tags:
             return translation
         simple = len({tag.code[0] for tag in tags}) == 1 and not any(
-            re.search(r".[*{]", tag.code) for tag in tags
+            re.search(r".[*{]|^%<[a-z]$", tag.code) for tag in tags
         )
         if not (self.can_number and simple):
             return in_order(translation, tags)
@@ -107,20 +115,64 @@ def unnumbered(pieces: Pieces) -> list[Tag]:
     return [tag for tag in tags_of(pieces) if _UNNUMBERED.match(tag.code)]
 
 
+class _MessageFormat(Syntax):
+    """Java's. Each branch of "{0,choice,0#no files|1#one file}" is a sentence between breaks."""
+
+    def read(self, text: str) -> Pieces:
+        result: list[Piece] = []
+        for piece in super().read(text):
+            if isinstance(piece, str) or len(parts := _BRANCH.split(piece.code[:-1])) < 2:
+                result.append(piece)
+                continue
+            if parts[0] or piece.code.count("choice") > 1 or "'" in piece.code:
+                result.append(piece)  # What is inside these is quoted twice over.
+                continue
+            around = text.split(piece.code)
+            is_whole = len(around) == 2 and not re.search("[|#<≤]|'[{}]", "".join(around))
+            before, after = around if is_whole else ("", "")
+            branches: list[Piece] = []
+            for limit, branch in zip(parts[1::2], parts[2::2], strict=True):
+                branches += [Tag("break", limit), *super().read(before + branch + after)]
+            if is_whole:
+                return joined(*branches, Tag("break", "}"))
+            result += [*branches, Tag("break", "}")]
+        return joined(*result)
+
+    def write(self, translation: Pieces, source: Pieces) -> str:
+        if not (breaks := [tag for tag in tags_of(source) if tag.kind == "break"]):
+            return super().write(translation, source)
+        pieces = [x.translate(_IN_CHOICE) if isinstance(x, str) else x for x in translation]
+        return super().write(in_order(tuple(pieces), breaks), source)
+
+
+_BRANCH = re.compile(r"((?:\A\{\s*\d+\s*,\s*choice\s*,|\|)[^|#<≤]{1,30}[#<≤])")
+_IN_CHOICE = str.maketrans("'|#<≤", "’｜＃＜≦")
 _C = Syntax(_PRINTF, "%", can_number=True, can_omit=True)
 _PYTHON = Syntax(_PRINTF, "%")
 _PYTHON_BRACE = Syntax(BRACES, "{}", can_number=True)
 _QT = Syntax(_QT_ARGUMENT, reserved=r"%L?[\dn]")
+_LISP = Syntax(r"(?s:~(?:[-+\d,vV#]|'.)*+[:@]*+(?:/[^/]*/|.))", "~", keeps_order=True)
+_GCC = (
+    r"%<[^%]*%>|%[<>'{}]|%(?:\d+\$)?[q+#]*+"
+    r"(?:\.(?:\d+|\*(?:\d+\$)?))?(?:ll|[lwzt](?=[diuox]))?[A-Za-z@]"
+)
 
 # By the names in gettext's flags: "c-format" and so on.
 _LANGUAGES = {
     **dict.fromkeys(["c", "objc", "php", "awk", "tcl"], _C),
-    **dict.fromkeys(["python", "javascript", "perl", "ruby", "lua", "go", "elisp"], _PYTHON),
-    **dict.fromkeys(["java-printf", "object-pascal"], _PYTHON),
+    **dict.fromkeys(["python", "javascript", "ruby", "lua", "go", "elisp", "librep"], _PYTHON),
+    **dict.fromkeys(["d", "modula2", "ocaml", "sh-printf"], _PYTHON),
+    **dict.fromkeys(["lisp", "scheme"], _LISP),
+    **dict.fromkeys(["smalltalk", "ycp"], Syntax("%[1-9]", "%")),
+    "gcc-internal": Syntax(_GCC, "%", can_number=True),
+    "gfc-internal": Syntax(r"%(?:\d+\$)?l?[A-Za-z]", "%", keeps_order=True),
+    "java-printf": Syntax(r"%(?:\d+\$)?[-#+ 0,(<]*+[\d.]*+[tT]?[A-Za-z]", "%", can_number=True),
+    "object-pascal": Syntax(r"%(?:[\d*]*+:)?-?[\d*.]*+[A-Za-z]", "%", keeps_order=True),
+    "perl": Syntax(rf"%[-+ #0]*+\*?v\d*+[A-Za-z]|{_PRINTF}", "%"),
     **dict.fromkeys(["python-brace", "csharp", "c++", "rust"], _PYTHON_BRACE),
     **dict.fromkeys(["qt", "qt-plural", "kde", "kde-kuit"], _QT),
     "boost": Syntax(rf"%\d+%|%\|[^|]*\||{_PRINTF}", "%"),
-    "java": Syntax(rf"'[{{}}][^']*'|{BRACES}", "'", reserved="[{}]"),
+    "java": _MessageFormat(rf"'[{{}}][^']*'|{BRACES}", "'", reserved="[{}]"),
     "perl-brace": Syntax(r"\{\w+\}", reserved=r"\{"),
     "sh": Syntax(r"\$(?:\{\w+\}|[A-Za-z0-9_]+)", reserved=r"\$"),
 }
@@ -136,4 +188,5 @@ def syntax_of(flags: Iterable[str]) -> Syntax:
         directive="|".join(syntax.directive for syntax in found) or NOTHING,
         doubled="".join(syntax.doubled for syntax in found),
         reserved="|".join(syntax.reserved for syntax in found) or NOTHING,
+        keeps_order=any(syntax.keeps_order for syntax in found),
     )

@@ -57,8 +57,6 @@ def locale_of(lang: str) -> "Locale":
     return Locale("en")
 
 
-__all__ = ["CATEGORIES", "as_language", "categories", "locale_of", "new_language", "singular_forms"]
-
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")  # Unicode's names for the forms.
 
 
@@ -66,7 +64,7 @@ def new_language(name: str, declared: str | None, asked: str | None) -> str:
     """A file that says "zh_CN" goes on saying so, if all that is asked for is "zh"."""
     if not asked and not declared:
         raise InputError(f"{name} does not say what language it is to be in. Give --target-lang.")
-    if asked and closeness(asked, declared) < (2 if re.search(r"-(\w\w|\d{3})$", asked) else 1):
+    if asked and closeness(asked, declared) < (2 if re.search(r"[-_](\w\w|\d{3})$", asked) else 1):
         return asked
     return str(declared)
 
@@ -76,6 +74,11 @@ def singular_forms(field: str) -> list[bool] | None:
     if not (rule := read_rule(field)):
         return None
     return [form == rule.chosen[1] and rule.chosen.count(form) == 1 for form in range(rule.forms)]
+
+
+def numbers_of(lang: str, category: str) -> list[int]:
+    """The first few that select it."""
+    return [number for number in range(200) if locale_of(lang).plural_form(number) == category]
 
 
 @lru_cache

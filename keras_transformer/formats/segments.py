@@ -24,6 +24,8 @@ class Tag:
     payload: Any = None  # Whatever else the format needs, to write it back.
 
 
+IN_TURN = "in turn"  # The payload of tags that must keep their order, as Python's "%s of %s" must.
+
 Piece = str | Tag  # A string is plain text: no entity or escape of the format is left in it.
 Pieces = tuple[Piece, ...]  # No string is empty or follows another. Opens and closes nest.
 
@@ -61,6 +63,7 @@ class Document:
     source_lang: str | None = None  # If the file declares them.
     target_lang: str | None = None
     encode: Callable[[str], bytes] = as_utf_8
+    guessed_encoding: str | None = None
 
     def write(self, translations: Translations) -> bytes:
         """The whole new file."""

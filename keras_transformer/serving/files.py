@@ -24,6 +24,7 @@ from keras_transformer.formats.documents import FORMATS, SUFFIXES
 from keras_transformer.formats.encodings import check_encoding
 from keras_transformer.formats.files import File
 from keras_transformer.formats.segments import Segment
+from keras_transformer.languages import Languages
 from keras_transformer.process import without_full_collections
 from keras_transformer.serving import limits
 from keras_transformer.serving.bodies import Upload, read_fields, too_large_a_file
@@ -35,7 +36,7 @@ from keras_transformer.serving.models import Choice
 from keras_transformer.serving.routes import answered, described, model_field, validated
 from keras_transformer.serving.service import Service
 from keras_transformer.translation.memory import Memory
-from keras_transformer.translation.projects.run import about_target, update_of
+from keras_transformer.translation.projects.run import about_file, update_of
 from keras_transformer.translation.projects.updating import Original, Result, Update
 
 
@@ -78,7 +79,7 @@ def name_of(upload: Upload) -> PurePosixPath:
 
 
 def read_upload(
-    upload: Upload, target_lang: str | None, encoding: str | None, memory: Memory
+    upload: Upload, languages: Languages, encoding: str | None, memory: Memory
 ) -> Update:
     name = name_of(upload)
     if name.suffix.lower() not in SUFFIXES:
@@ -92,9 +93,8 @@ def read_upload(
     with blaming(name):
         _check_size(upload.data, Path(name))
         check_encoding(encoding)
-        original = Original(
-            upload.data, str(name), FORMATS[name.suffix.lower()], target_lang, encoding
-        )
+        kind = FORMATS[name.suffix.lower()]
+        original = Original(upload.data, str(name), kind, languages[1], encoding, languages[0])
         update = update_of(original, None, memory)
     if (size := size_of([each.pieces for each in update.segments])) > limits.FILE_CHARACTERS:
         raise Refusal(
@@ -192,12 +192,12 @@ def add_file_routes(app: FastAPI, service: Service) -> None:
 
 async def _translate(service: Service, asked: FileQuestion) -> tuple[bytes, list[str]]:
     @cache
-    def read(target_lang: str | None, memory: Memory) -> Update:
-        return read_upload(asked.file, target_lang, asked.encoding or None, memory)
+    def read(languages: Languages, memory: Memory) -> Update:
+        return read_upload(asked.file, languages, asked.encoding or None, memory)
 
     async def update_for(choice: Choice) -> Update:
         return await asyncio.to_thread(
-            read, choice.model.settings.target_lang, choice.resources.memory
+            read, choice.model.settings.languages, choice.resources.memory
         )
 
     sample = ""
@@ -214,9 +214,11 @@ async def _translate(service: Service, asked: FileQuestion) -> tuple[bytes, list
         results += [Result(each.pieces, each.warnings, each.reused) for each in found]
     with blaming(name_of(asked.file)):
         outcome = await asyncio.to_thread(update.finish, results)
-    about = about_target(update.document.target_lang, choice.model.settings.languages)
+    about = about_file(update.document, choice.model.settings.languages)
     warnings = [f"{place}: {warning}" for place, each in outcome.to_check for warning in each]
-    return outcome.data, [f"The file {about}"] * bool(about) + warnings
+    return outcome.data, [
+        f"The file {x}".replace("--encoding", '"encoding"') for x in about
+    ] + warnings
 
 
 def _parts(segments: Sequence[Segment]) -> Iterator[list[Segment]]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from keras_transformer.formats.segments import IN_TURN, Tag, tags_of
 from keras_transformer.translation.spans import (
     CLOSE,
     MARKS,
@@ -12,6 +13,7 @@ from keras_transformer.translation.spans import (
     WORD,
     Item,
     Span,
+    as_source,
     dealt,
     flat,
     spans_of,
@@ -126,6 +128,8 @@ class Masked:
         items = [item for item in (*items, left) if item]
         if set(_LIKE_ONE.findall(flat(items))) - set(_LIKE_ONE.findall(flat(self._items))):
             return None
+        if _in_turn(items) != _in_turn(self._items):
+            return None
         nests = unmatched(spans_of(items)) == unmatched(spans_of(self._items))
         return items if nests and _empty_pairs(items) <= _empty_pairs(self._items) else None
 
@@ -144,6 +148,10 @@ def with_terms_spaced(items: Sequence[Item]) -> list[Item]:
                 result.append(" ")
         result.append(item)
     return result
+
+
+def _in_turn(items: Iterable[Item]) -> list[Tag]:
+    return [tag for tag in tags_of(as_source(items)) if tag.payload is IN_TURN]
 
 
 def _needs_space(neighbour: str) -> bool:

@@ -33,9 +33,27 @@ _ADDRESS = rf"""
       (?: (?: {_IN_ADDRESS} | \({_IN_ADDRESS}{{0,99}}\) | \[{_IN_ADDRESS}{{0,99}}\]
           | (?<=[/=\#])\p{{Han}}++ ){{1,2000}} (?<![.,;:!?'*_]) )?
 """
-_PLACEHOLDER = rf"%% | {IN_ANY_TEXT} | &(?:[A-Za-z]{{2,8}}|\#\d{{1,7}}|\#x\w{{1,6}});"
+_PLACEHOLDER = rf"""%% | {IN_ANY_TEXT} | &(?:[A-Za-z]{{2,8}}|\#\d{{1,7}}|\#x\w{{1,6}});
+    | \[X\d{{1,6}}X\]  # What Weblate sends in place of each of its own.
+"""
+_FIELD = r"(?:[yY]{1,4}|[ML]{1,5}|Do|[dDE]{1,4}|[Hh]{1,2}|mm?|ss?|S{1,3}|[aAzZ])"  # Of a date.
+_SURE_FIELD = r"(?:yy|YY|MM|LLL|EEE|ddd|[Hh]:mm|mm:ss|[Md][/.][Md][/.]y)"
+_MODIFIER = r"(?i:ctrl|control|alt|shift|(?:cmd|command)(?:orctrl)?|option|meta|super|win|fn)"
+# Date patterns, colours, language tags and keyboard shortcuts.
+_VALUE = rf"""
+    \A(?=.{{0,40}}{_SURE_FIELD}) {_FIELD}
+      (?:(?:[-/.:,\ ]|'[^']{{1,9}}'|T){{1,4}}{_FIELD}){{0,12}} \Z
+    | (?<![A-Za-z0-9_&-]) (?:
+        (?=[A-Za-z/.:-]{{0,9}}{_SURE_FIELD}) {_FIELD} (?:[-/.:T]{_FIELD}){{1,8}}
+        | \#(?=\d*[A-Fa-f]|\d{{6}})(?:[0-9A-Fa-f]{{8}}|[0-9A-Fa-f]{{6}}|[0-9A-Fa-f]{{3}})
+        | (?:rgb|hsl)a?\([\d\ ,.%/]{{5,40}}\)
+        | (?!ex|un|re|in|no-)[a-z]{{2}}(?:-(?:Han[st]|Latn|Cyrl)(?:-[A-Z]{{2}})?|-[A-Z]{{2}})
+        | (?:{_MODIFIER}\+|(?:Ctrl|Alt|Shift|Cmd)(?:\ \+\ |-)|[⌘⌥⇧⌃]\+?){{1,4}}
+          (?:[A-Z][A-Za-z]{{1,11}}|F\d\d?|[!-~])
+    ) (?![A-Za-z0-9_])
+"""
 _CODE = r"""
-    (?s:```.*?```) | ``[^\n]{1,500}?`` | `[^`\n]{1,500}`(?!`)
+    (?s:```.*?```) | ``[^\n]{1,500}?`` | (?::[a-z][a-z:]{0,30}:)?`[^`\n]{1,500}`(?!`)
     | (?is:<(?P<element>code|kbd|samp|pre|script|style)\b
         (?:[^<]|<(?!/?(?P=element)\b))*+</(?P=element)>)
     | (?<![A-Za-z0-9_/.\\-]) (?:
@@ -56,7 +74,7 @@ _PATTERNS = {
         (?:[-*+–>]|\#{1,6}|\[[ xX]\]|(?:\d{1,3}\.){0,4}\d{1,3}[.)]
           |[a-z]\)|\((?:\d{1,2}|[a-z]|[ivx]{1,4})\))(?=[ \t\xa0])
         | [•◦▪‣·①-⑳] | \d{1,3}、 | （\d{1,2}） )){1,8}""",
-    "word": f"{_ADDRESS} | {_CODE} | {_PLACEHOLDER}",
+    "word": f"{_ADDRESS} | {_CODE} | {_PLACEHOLDER} | {_VALUE}",
     "tag": r"""<(?P<closes>/)?(?P<name>[A-Za-z][\w:.-]{0,60}+|\d{1,2})
         (?:[\s/](?:="[^"<]{0,999}+"|[^<>]){0,1000}+)?>""",
     "point": rf"""<!--(?:[^<>]{{0,1000}})--> | \\[nrt]

@@ -13,6 +13,7 @@ from typing import Any
 
 from keras_transformer.corpus.report import notices
 from keras_transformer.errors import InputError, printable_errors
+from keras_transformer.formats.encodings import encodings_of
 from keras_transformer.formats.files import MAX_UNPACKED_MB
 from keras_transformer.formats.pairs import Corpus, Pair
 from keras_transformer.languages import Languages, closeness
@@ -78,7 +79,9 @@ def _read_glossary(names: list[FileName], languages: Languages) -> tuple[Corpus,
     from keras_transformer.corpus.terms import read_terms
 
     def read(asked: Languages) -> Corpus:
-        return read_terms(*names, source_lang=asked[0], target_lang=asked[1])
+        return read_terms(
+            *names, source_lang=asked[0], target_lang=asked[1], candidates=encodings_of(languages)
+        )
 
     return _in_languages(read, languages), list(map(expanded, names))
 
@@ -90,7 +93,7 @@ def _read_memory(
     from keras_transformer.corpus.reading import read_inputs
 
     with printable_errors():
-        inputs = find_inputs(names, None, MAX_UNPACKED_MB)
+        inputs = find_inputs(names, None, MAX_UNPACKED_MB, encodings_of(languages))
         read = partial(read_inputs, inputs, skip_bad_files=skip_bad_files)
         corpus = _in_languages(read, languages) if inputs.is_one else read(languages)
     inside = {name for x in corpus.parts if x.pairs for name in (x.name, *x.name.split(" and "))}

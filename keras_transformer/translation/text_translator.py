@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, overload
 from keras_transformer.errors import InputError
 from keras_transformer.formats.pairs import Pair
 from keras_transformer.formats.segments import Pieces, joined
+from keras_transformer.languages import Languages, with_region
 from keras_transformer.plots import Attention
 from keras_transformer.process import callers
 from keras_transformer.translation import notices
@@ -35,6 +36,7 @@ class TextTranslator:
     settings: Settings
     # What `load` knows: how to get the fingerprint of its files, and the settings that it had.
     loaded_from: tuple[Callable[[], str], Settings] | None = None
+    asked_lang: str | None = None  # The target as `load` was given it, such as "zh_CN".
     spares_memory = False  # If so, batches are a tenth of the size, and run one at a time.
 
     @property
@@ -50,6 +52,11 @@ class TextTranslator:
         """As `for_task`, but a corpus's language only makes a choice that is still open."""
         is_open = self.settings.task != task and len(self.settings.choices(task)) > 1
         return self.for_task(task, target_lang if is_open else None)
+
+    def file_languages(self) -> Languages:
+        """Those that a translated file names. A region that was asked for stays."""
+        source, target = self.settings.languages
+        return source, with_region(target, self.asked_lang)
 
     def generate(self, *args: Any, **kwargs: Any) -> NoReturn:
         """Only a language model can."""
@@ -123,7 +130,7 @@ class TextTranslator:
         loaded = Model(
             model.fingerprint(),
             beam,
-            lambda: model.settings.languages,
+            model.file_languages,
             lambda texts, resources: model.segments(texts, resources, beam=beam),
         )
         return translate_files(

@@ -169,9 +169,24 @@ def test_the_kind_of_error(write, name, text, kind):
     assert caught.type is kind
 
 
-@pytest.mark.parametrize("start", [b"", b"\xef\xbb\xbf"])
+@pytest.mark.parametrize(("start", "given"), [(b"", "utf-8"), (b"\xef\xbb\xbf", None)])
 @pytest.mark.parametrize("bad", [b"\xff\n", b"\xe4 \n", b"\xe4\xb8"])
-def test_one_bad_byte_in_utf_8(write, start, bad):
+def test_one_bad_byte_in_utf_8(write, start, given, bad):
     data = start + "Size\tGröße\nDoor\tTür\n".encode() + b"Bear\tB" + bad
     with pytest.raises(InputError, match=r"line 3: .* damaged UTF-8 file"):
-        read_corpus(write("a.tsv", data))
+        read_corpus(write("a.tsv", data), encoding=given)
+
+
+def test_utf_8_that_is_cut_short(write):
+    with pytest.raises(InputError, match=r"line 2: .* damaged UTF-8 file"):
+        read_corpus(write("a.tsv", "Size\tGröße\nBear\tBä".encode()[:-1]))
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp850", "mac-roman", "gb18030"])
+def test_naming_the_languages_reads_the_same_pairs(write, encoding):
+    """A stored run knows its corpus by the pairs."""
+    pair = ("The girls close the door.", "Die Mädchen schließen die Tür.")
+    pair = (pair[0], "今天早上我和朋友一起去公司上班。") if encoding == "gb18030" else pair
+    path = write("a.tsv", "\t".join(pair).encode(encoding))
+    named = read_corpus(path, source_lang="en", target_lang="de")
+    assert named.pairs == read_corpus(path).pairs == [pair]

@@ -77,7 +77,7 @@ def test_real_files_come_back_the_same_or_valid(shared_data):
             leaves(json.loads(text)), leaves(garbage), strict=True
         ):
             assert key == same_key
-            if ", plural," in text and "{{" not in old:
+            if re.search(", plural,|defaultMessage", text) and "{{" not in old:
                 assert arguments(new) == arguments(old)
             else:
                 assert sorted(re.findall("{.*?}+", new)) == sorted(re.findall("{.*?}+", old))

@@ -94,10 +94,19 @@ DIRECTIVES = {
     "javascript": ["%s", "%d", "%%"],
     "php": ["%s", "%d", "%%"],
     "csharp": ["{0}", "{1:N2}", "{{"],
-    "java": ["{0}", "{1,number}", "''"],
+    "java": ["{0}", "{1,number}", "''", "{1,choice,0#no file|1<{1} files}"],
     "qt": ["%1", "%2"],
     "sh": ["$HOME ", "${x}"],
     "perl-brace": ["{name}"],
+    "perl": ["%s", "%vd", "%%"],
+    "gcc-internal": ["%qs", "%qD", "%<-o%>", "%<%s%>", "%.*s", "%wd", "%m", "%%"],
+    "gfc-internal": ["%s", "%d", "%L", "%%"],
+    "lisp": ["~A", "~10,'0D", "~%", "~{~A~^, ~}", "~D file~:P", "~~"],
+    "scheme": ["~a", "~s", "~%", "~~"],
+    **{flag: ["%1", "%%"] for flag in ("smalltalk", "ycp")},
+    **{flag: ["%s", "%d", "%%"] for flag in ("librep", "elisp", "lua", "awk", "tcl", "ruby")},
+    "object-pascal": ["%s", "%-8.2f", "%%"],
+    "java-printf": ["%s", "%,d", "%tY", "%n", "%%"],
 }
 ENTRIES = st.sampled_from(sorted(DIRECTIVES)).flatmap(
     lambda flag: st.lists(
@@ -113,6 +122,15 @@ def test_generated_entries_pass_msgfmt_whatever_the_translation(msgfmt, entries,
     entries = [each.replace("msgid", f'msgctxt "{n}"\nmsgid') for n, each in enumerate(entries)]
     assert all(each.msgstr == each.msgid for each in parsed(translated(catalogue(*entries))))
     msgfmt(translated(catalogue(*entries), lambda pieces: garbled(pieces, rng)))
+
+
+@pytest.mark.parametrize("flag", DIRECTIVES)
+def test_every_flag_passes_msgfmt_whatever_the_translation(msgfmt, flag):
+    entries = (entry(" and ".join([*DIRECTIVES[flag], str(n)]), flag) for n in range(20))
+    rng = random.Random(0)
+    result = translated(catalogue(*entries), lambda pieces: garbled(pieces, rng))
+    msgfmt(result)
+    assert any(each.msgstr != each.msgid for each in parsed(result))
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
@@ -142,6 +160,9 @@ def test_only_empty_entries_change(newline):
         ("c", "%1$s of %2$d", "%2$d of %1$s"),
         ("python", "%s of %d", "%s of %d"),
         ("python", "%(a)s of %(b)d", "%(b)d of %(a)s"),
+        ("gcc-internal", "%qs of %qD", "%2$qD of %1$qs"),
+        ("smalltalk", "%1 of %2", "%2 of %1"),
+        ("lisp", "~A of ~D", "~A of ~D"),
         ("python-brace", "{} of {:d}", "{1:d} of {0}"),
     ],
 )
@@ -246,7 +267,7 @@ def test_the_files_own_language_is_used_if_none_is_given():
         (b'\nmsgid "a"', "line 2: .* needs a msgid and then its msgstr"),
         (b'"a"', "line 1: .* no keyword"),
         (b'msgid "\\q"\nmsgstr ""', "line 1: a backslash"),
-        (b'msgid "a"\nmsgstr "\xe9"', "line 2: .* --encoding"),
+        (HEADER.encode() + b'msgid "a"\nmsgstr "\xe9"', "line 5: .* --encoding"),
         (HEADER.replace("UTF-8", "Martian").encode(), "Martian"),
     ],
 )

@@ -267,7 +267,7 @@ FRENCH = unit_2("a").replace("</source>", '</source><target xml:lang="fr">à</ta
         (version_1(unit_1("<g>" * 5000)), "nested more than 100 deep"),
         ('<!DOCTYPE xliff [<!ENTITY e SYSTEM "other.txt">]>' + version_1(unit_1("&e;")), "entity"),
         ('<!DOCTYPE xliff SYSTEM "other.dtd">' + version_1(unit_1("&e;")), "entity"),
-        (b"<xliff>\n\xe9</xliff>", "line 2: this is not utf-8"),
+        (b"<xliff>\n\xe9</xliff>", "line 2: not valid utf-8"),
         ('<?xml version="1.0" encoding="Martian"?><xliff/>', "Martian"),
         (version_2(FRENCH + unit_2("b"), 'srcLang="en" trgLang="fr"'), "is in 'fr'"),
     ],

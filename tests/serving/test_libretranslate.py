@@ -43,9 +43,12 @@ def test_deep_translator(locked):
 
 
 def test_a_list_as_weblate_sends_it(team):
-    body = {"q": ["Open %s", "", "b"], "source": "en", "target": "zh-Hans", "api_key": ""}
+    """In place of each placeholder it puts "[X", the offset and "X]", and looks for that again."""
+    texts = ["Open [X5X]", "", "[X0X]b[X4X](c) of [X15X][X17X]"]
+    body = {"api_key": "", "q": texts, "source": "en", "target": "zh-Hans"}
     answer = team.ask("/translate", body, Content_Type="application/json")[1]
-    assert [x.replace(" ", "") for x in answer["translatedText"]] == ["OPEN%s中", "", "B中"]
+    found = [x.replace(" ", "") for x in answer["translatedText"]]
+    assert found == ["OPEN[X5X]中", "", "[X0X]B[X4X](C)OF[X15X][X17X]中"]
     assert answer.keys() == {"translatedText", "warnings"}
 
 

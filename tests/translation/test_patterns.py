@@ -14,6 +14,8 @@ from keras_transformer.translation.spans import (
 )
 
 ALONE = [
+    *["[X6X]", "YYYY-MM-DD", "dd/MM/yyyy", "HH:mm:ss", "#ffaa00", "#FFF", "rgb(0, 0, 0)", "en-US"],
+    *["zh-Hans", "Ctrl+Shift+S", "Alt+F4", "Ctrl-C", "⌘K", "Cmd+Enter", ":func:`print`"],
     *["josé@example.com", "o'brien@a.org", "HTTPS://A.COM/B", "https://a.com/?b[1]=c", "bbc.co.jp"],
     *["__init__", "_private_var", "%I64d", "{{ x | f({a:1}) }}", '<img title="a > b"/>', "{{{x}}}"],
     *["%s", "%d", "%1$s", "%(name)s", "%.2f", "%-5d", "%lld", "%@", "%2$@", "%%", "%{count}"],
@@ -43,6 +45,8 @@ def test_each_kind_is_one_span_wherever_it_stands(code):
         ("See [the docs](https://a.com/b_c).", ["[", "](https://a.com/b_c)"]),
         ('<a href="%(url)s">Go</a> <0>on</0>', ['<a href="%(url)s">', "</a>", "<0>", "</0>"]),
         ("- one\n  2) two\n> # three\n- [x] four", ["-", "  2)", "> #", "- [x]"]),
+        ("MMM d, yyyy", ["MMM d, yyyy"]),
+        ("h:mm a", ["h:mm a"]),
         ("一\n1、二\n• 三", ["1、", "•"]),
         ("第1%d页，2%ld 看/usr/bin和$HOME吧", ["%d", "%ld", "/usr/bin", "$HOME"]),
         ("看https://a.cn/b这里", ["https://a.cn/b"]),
@@ -59,6 +63,8 @@ def test_spans_in_context(text, expected):
 @pytest.mark.parametrize(
     "text",
     [
+        "A non-US, pro-EU, ex-UK man is #1 in issue #123, 5 mm off. Shift-based control + care.",
+        "A mm",
         "50% discount, a 5%-off deal, 10%-20% and 100% sure.",
         "It costs $5, or US$ 6 and/or 3 * 4 * 5 - so he said.",
         "The U.S. e.g. Mr. Li [sic] (a friend) came at 10:30 on 3/4/2020 for R&D.",

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from keras_transformer.errors import InputError
 from keras_transformer.formats.json import icu
@@ -11,6 +11,8 @@ from keras_transformer.formats.json.icu import sentences, with_categories, with_
 from keras_transformer.formats.json.strings import (
     String,
     find_messages,
+    is_language,
+    is_setting,
     read_strings,
     speller,
 )
@@ -21,7 +23,6 @@ from keras_transformer.formats.segments import (
     Edit,
     Pieces,
     Segment,
-    Tag,
     Translations,
     full_width,
     joined,
@@ -33,7 +34,16 @@ from keras_transformer.formats.segments import (
 # and as they share no escape, new text that looks like syntax is written in full-width characters.
 _NESTED = r"\$t\((?:[^()]|\([^()]*+\))*+\)"  # i18next's way to use another message,
 _LINKED = rf"@(?:\.\w+)?:(?:{BRACES}|\([^()]*+\)|[^\s@|(){{}}]+)"  # and vue-i18n's.
-_USUAL = Syntax(rf"[$%]?{BRACES}|[{{}}|]|{_NESTED}|{_LINKED}", reserved=r"[{}|]|\$t\(|@(?:\.\w+)?:")
+_NAMED = r"(?<![A-Za-z0-9:/]):[a-z][A-Za-z0-9_]*+|__[a-z][A-Za-z0-9.]*+__"  # Laravel, old i18next.
+_USUAL = Syntax(
+    rf"[$%]?{BRACES}|[{{}}|]|{_NESTED}|{_LINKED}|{_NAMED}", reserved=r"[{}|]|\$t\(|@(?:\.\w+)?:"
+)
+# What stands between plural forms: for vue-i18n and Polyglot, for Laravel's "{0} a|[1,*] b", and
+# for i18next's intervals, "(1)[a];(2-inf)[b];".
+_BAR = re.compile(r"\|")
+_RANGE = re.compile(r"(?:\A|\|)\s*+(?:\{\d+\}|\[[\d*]+,\s*[\d*]+\])|\|")
+_INTERVAL = re.compile(r"(?:\A|\];)\s*+\([\w-]+\)\s*+\[|\];?\s*\Z")
+_IN_INTERVAL = replace(_USUAL, reserved=f"{_USUAL.reserved}|;")
 _CHROME = Syntax(rf"\$[\w@]+\$|\$\d|{BRACES}", doubled="$")
 # These are syntax in some libraries, and may be text only in a message that has them already.
 _RISKY = re.compile(r"@|<(?=[/A-Za-z])")
@@ -46,11 +56,6 @@ class _Message:
     string: String
     parts: list[Pieces]  # One, or each branch of a choice.
     write: Callable[[_Translate], str]
-
-
-def is_language(value: str) -> bool:
-    """Whether it reads as words for people. "standalone" and "npm run build" may be anything."""
-    return bool(re.search(r"\A\W*[A-Z][a-z'’]+(?:[ -]|\W*\Z)|[a-z][.!?:]\Z|[^\0-~]|\\u", value))
 
 
 def is_label(key: object, value: str) -> bool:
@@ -69,17 +74,17 @@ def read_messages(
     locale = next((string for string in strings if string.path == ("@@locale",)), None)
     is_arb = name.lower().endswith(".arb") or locale is not None
     strings, is_chrome = find_messages(strings)
-    strings = [string for string in strings if string.text]
+    strings = [string for string in strings if string.text and not is_setting(string)]
     if only_labels:
         strings = [x for x in strings if x.path and is_label(x.path[-1], x.text)]
-    is_icu = any(icu.TYPED_ARGUMENT.search(string.text) for string in strings)
+    is_icu = any(
+        icu.TYPED_ARGUMENT.search(x.text) or x.path[-1:] == ("defaultMessage",) for x in strings
+    )
 
     def read(string: String) -> _Message:
         if is_icu:
-            try:  # Unless it is told to, Flutter takes no apostrophe for a quotation mark.
-                return _icu_message(
-                    string, icu.parse(string.text, not is_arb), not is_arb, target_lang
-                )
+            try:
+                return _icu_message(string, is_arb, target_lang)
             except ValueError as error:
                 if icu.TYPED_ARGUMENT.search(string.text):
                     raise InputError(
@@ -108,21 +113,38 @@ def read_messages(
     return Document(text, segments, edits, as_language(locale.text) if locale else None)
 
 
-def _icu_message(string: String, message: Pieces, quoting: bool, lang: str | None) -> _Message:
-    message = with_whole_sentences(message)
-    whole = with_categories(message, lang) if lang else message
+def _icu_message(string: String, is_arb: bool, lang: str | None) -> _Message:
+    quoting = not is_arb  # Unless it is told to, Flutter takes no apostrophe for a quotation mark.
+    message = with_whole_sentences(icu.parse(string.text, quoting))
+    whole = with_categories(message, lang, for_flutter=is_arb) if lang else message
     parts = list(dict.fromkeys(sentences(whole)))
     return _Message(string, parts, lambda translate: icu.spelled(whole, quoting, translate))
 
 
 def _usual_message(string: String, syntax: Syntax) -> _Message:
-    """vue-i18n puts "|" between plural forms. No word or placeholder may cross one."""
-    runs = groupby(syntax.read(string.text), lambda p: isinstance(p, Tag) and p.code == "|")
-    forms = [(is_bar, tuple(run)) for is_bar, run in runs]
-    parts = list(dict.fromkeys(form for is_bar, form in forms if not is_bar))
-    return _Message(
-        string, parts, lambda translate: "".join(syntax.write(translate(f), f) for _, f in forms)
-    )
+    """No word or placeholder may cross from one plural form to another."""
+    text, between = string.text, _BAR
+    if text.startswith("(") and _INTERVAL.match(text):
+        between, syntax = _INTERVAL, _IN_INTERVAL
+    elif re.search(r"\|\s*+\[[\d*]+,", text):
+        between = _RANGE
+    taken = [found.span() for found in syntax.pattern.finditer(text) if len(found[0]) > 1]
+    cuts = [
+        at
+        for found in between.finditer(text)
+        if not any(start < found.start() < end for start, end in taken)  # As in {'|'}.
+        for at in found.span()
+    ]
+    texts = [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
+    forms = [syntax.read(form) for form in texts[::2]]
+
+    def write(translate: _Translate) -> str:
+        written = (syntax.write(translate(form), form) for form in forms)
+        new = "".join(a + b for a, b in zip(written, [*texts[1::2], ""], strict=True))
+        # The file may be for FormatJS, to which an apostrophe here would start a quotation.
+        return new if re.search("'[{<]", text) else re.sub("'(?=[{<])", "’", new)
+
+    return _Message(string, list(dict.fromkeys(filter(None, forms))), write)
 
 
 def _check_no_plurals(messages: list[_Message], name: str) -> None:

@@ -5,11 +5,23 @@ A message is pieces, as a segment is. A choice is a tag among them, with a `Choi
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from keras_transformer.formats.plurals import categories
-from keras_transformer.formats.segments import Piece, Pieces, Tag, full_width, joined, tags_of
+from keras_transformer.formats.plurals import categories, numbers_of
+from keras_transformer.formats.segments import (
+    Document,
+    Edit,
+    Piece,
+    Pieces,
+    Tag,
+    Translations,
+    full_width,
+    joined,
+    tags_of,
+    text_of,
+)
 
 MAX_DEPTH = 10
 
@@ -24,6 +36,7 @@ _ARGUMENT = re.compile(r"\{\s*+[\w.-]++\s*+(?:,(?!\s*(?:plural|select))[^{}]*+)?
 _BRANCH = re.compile(r"\s*+(=-?[\d.]+|[\w-]+)\s*\{")
 _END = re.compile(r"\s*+\}")
 _TEXT = re.compile(r"[^{}#']+|.", re.DOTALL)
+_QUOTED_TAG = re.compile(r"'</?\w+/?>'|'<'")  # FormatJS shows these as text.
 _QUOTED = re.compile(r"'((?:[^']|'')*+)'?")
 
 
@@ -49,6 +62,8 @@ def parse(text: str, quoting: bool) -> Pieces:
             piece: Piece
             if quoting and text.startswith("''", at):
                 piece, at = "'", at + 2
+            elif quoting and (found := _QUOTED_TAG.match(text, at)):
+                piece, at = Tag("word", found[0]), found.end()
             elif quoting and text.startswith(quotes, at) and (found := _QUOTED.match(text, at)):
                 piece, at = found[1].replace("''", "'"), found.end()
             elif found := _CHOICE.match(text, at):
@@ -152,20 +167,65 @@ def with_whole_sentences(message: Pieces) -> Pieces:
     return tuple(result)
 
 
-def with_categories(message: Pieces, lang: str, levels: int = MAX_PLURALS) -> Pieces:
+def with_categories(
+    message: Pieces, lang: str, for_flutter: bool = False, levels: int = MAX_PLURALS
+) -> Pieces:
     """Each plural form that the language has and the message lacks starts as a copy of "other"."""
     result = []
     for piece in message:
         if levels and (choice := _choice(piece)):
             counting = choice.kind != "select"
             branches = {
-                key: with_categories(branch, lang, levels - counting)
+                key: with_categories(branch, lang, for_flutter, levels - counting)
                 for key, branch in choice.branches.items()
             }
             choice = replace(choice, branches=branches)
-            piece = (_completed(choice, lang) if counting else choice).tag()
+            choice = _completed(choice, lang) if counting else choice
+            piece = (_without_twins(choice, lang) if counting and for_flutter else choice).tag()
         result.append(piece)
     return tuple(result)
+
+
+def with_branches(document: Document, lang: str | None) -> Document:
+    """For PO and XLIFF, which hold messages as text. One with a choice becomes its sentences."""
+    messages = [_whole_message(segment.pieces, lang) for segment in document.segments]
+    parts = [
+        list(dict.fromkeys(sentences(message))) if message else [segment.pieces]
+        for segment, message in zip(document.segments, messages, strict=True)
+    ]
+
+    def edits(translations: Translations) -> Iterable[Edit]:
+        queue, whole = iter(translations), []
+        for segment, message, own in zip(document.segments, messages, parts, strict=True):
+            new = {part: next(queue) for part in own}
+            if not message:
+                whole.append(new[segment.pieces])
+            elif all(each in (part, None) for part, each in new.items()):
+                whole.append(segment.pieces)
+            else:
+                whole.append((_respelled(message, _has_quoting(segment.pieces), new),))
+        return document.edits(whole)
+
+    pairs = zip(document.segments, parts, strict=True)
+    segments = [replace(segment, pieces=part) for segment, own in pairs for part in own]
+    return replace(document, segments=segments, edits=edits)
+
+
+def _whole_message(pieces: Pieces, lang: str | None) -> Pieces | None:
+    """None if it has tags of the file's own, which may not be repeated in each branch."""
+    if not tags_of(pieces) and _CHOICE.search(text := text_of(pieces)):
+        with suppress(ValueError):  # Nothing says that it is ICU's.
+            message = with_whole_sentences(parse(text, _has_quoting(pieces)))
+            return with_categories(message, lang) if lang else message
+    return None
+
+
+def _has_quoting(pieces: Pieces) -> bool:
+    return "{VAR_" not in text_of(pieces)  # Angular's messages have none.
+
+
+def _respelled(message: Pieces, quoting: bool, new: dict[Pieces, Pieces | None]) -> str:
+    return spelled(message, quoting, lambda part: new.get(part) or part)
 
 
 def sentences(message: Pieces) -> Iterator[Pieces]:
@@ -187,6 +247,16 @@ def _completed(choice: Choice, lang: str) -> Choice:
         old = {"=1": old.pop("one"), **old} if only_one else old
     added = {category: other for category in needed if category not in old}
     return replace(choice, branches={**old, **added, "other": other})
+
+
+def _without_twins(choice: Choice, lang: str) -> Choice:
+    """To Flutter "=1" is another name for "one", and of two branches the later wins."""
+    branches = dict(choice.branches)
+    for exact, category in (("=0", "zero"), ("=1", "one"), ("=2", "two")):
+        if exact in branches and category in branches:
+            has_more = any(f"={n}" not in choice.branches for n in numbers_of(lang, category))
+            del branches[exact if has_more else category]
+    return replace(choice, branches=branches)
 
 
 def _shows(message: Pieces, name: str) -> bool:

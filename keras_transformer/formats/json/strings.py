@@ -13,6 +13,13 @@ MAX_DEPTH = 100
 _TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[\[\]{},]|([\w.+-]++)')
 _ESCAPE = re.compile(r"\\(?:u[0-9a-fA-F]{4}|.)")
 _NOTES = {"description", "placeholders", "context", "meaning", "example", "comment", "hash", "file"}
+_SHOWN = {"title", "subtitle", "heading", "header", "label", "text", "button", "action", "confirm"}
+_FOR_A_PROGRAM = re.compile(
+    r"(?:\A|[_.-])(?:id|icon|slug|href|url|src|locale|lang)\Z|[a-z](?:Id|ID|Icon|Url|URL)\Z"
+)
+# In an item of a list, such as a menu's. Elsewhere these are as likely to be keys of messages.
+_OF_AN_ITEM = {"key", "type", "value", "class", "color", "variant", "route", "path", "code"}
+_NAME = re.compile(r"[a-z0-9#/][\w./:#-]*+(?<![.:])", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -84,7 +91,27 @@ def _records(strings: list[String]) -> list[String]:
     found = [s for s in strings if s.path[1:] in (("message",), ("defaultMessage",))]
     keys = {string.path[:1] for string in found}
     notes = set(strings) - set(found)
-    return found if all(s.path[:1] in keys and _NOTES & {*s.path[1:2]} for s in notes) else []
+    if not all(s.path[:1] in keys and len(s.path) > 1 for s in notes):
+        return []
+    others = [s for s in notes if s.path[1] not in _NOTES]
+    has_notes = len(others) < len(notes)
+    is_shown = (s.path[1] in _SHOWN or (is_language(s.text) and not has_notes) for s in others)
+    return [] if any(is_shown) else found
+
+
+def is_language(value: str) -> bool:
+    """Whether it reads as words for people. "standalone" and "npm run build" may be anything."""
+    return bool(re.search(r"\A\W*[A-Z][a-z'’]+(?:[ -]|\W*\Z)|[a-z][.!?:]\Z|[^\0-~]|\\u", value))
+
+
+def is_setting(string: String) -> bool:
+    """Whether a program reads it, though it is among messages: a switch, an id or an icon."""
+    keys = [key for key in string.path if isinstance(key, str)] or [""]
+    if string.text.lower() == keys[-1].lower():  # As in {"type": "type"}.
+        return False
+    is_of_item = keys[-1] in _OF_AN_ITEM and any(isinstance(x, int) for x in string.path[-2:-1])
+    is_name = (is_of_item or _FOR_A_PROGRAM.search(keys[-1])) and _NAME.fullmatch(string.text)
+    return bool(is_name) or string.text in ("true", "false", "null", "ltr", "rtl")
 
 
 def speller(text: str) -> Callable[[str], str]:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import astuple
 
 from keras_transformer.errors import InputError
+from keras_transformer.formats.json.icu import with_branches
 from keras_transformer.formats.placeholders import Syntax, syntax_of, unnumbered
 from keras_transformer.formats.plurals import (
     as_language,
@@ -13,13 +15,14 @@ from keras_transformer.formats.plurals import (
 )
 from keras_transformer.formats.po.entries import (
     Entry,
-    decoded,
+    decoded_po,
     header_value,
     marked_fuzzy,
     read_entries,
     spelled,
     with_header_values,
 )
+from keras_transformer.formats.po.rst import LOCATION, Rst, has_markup
 from keras_transformer.formats.segments import (
     Document,
     Edit,
@@ -38,7 +41,7 @@ from keras_transformer.languages import closeness
 def read_po(
     data: bytes, name: str, target_lang: str | None, encoding: str | None = None
 ) -> Document:
-    text, encoding = decoded(data, name, encoding)
+    text, encoding, _ = decoded_po(data, name, encoding)
     return parse_po(text, name, target_lang, encoding)
 
 
@@ -67,13 +70,15 @@ def parse_po(text: str, name: str, target_lang: str | None, encoding: str = "utf
         forms = [form.text for form in entry.forms]
         if "msgid_plural" in entry.fields and any(forms) and len(forms) != len(singular):
             fixed += _filled(entry, _spread(forms, singular), newline)  # Or msgfmt would refuse it.
-    sources = [_sources(entry, any(singular)) for entry in empty]
+    located = [x.text for entry in entries for x in entry.comments if x.text.startswith("#:")]
+    is_sphinx = 2 * sum(bool(LOCATION.match(line)) for line in located) > len(located)
+    syntaxes = [_syntax(entry, is_sphinx) for entry in empty]
+    sources = [_sources(*each, any(singular)) for each in zip(empty, syntaxes, strict=True)]
 
     def edits(translations: Translations) -> Iterator[Edit]:
         yield from fixed
         queue = (each or () for each in translations)
-        for entry, originals in zip(empty, sources, strict=True):
-            syntax = syntax_of(entry.flags)
+        for entry, syntax, originals in zip(empty, syntaxes, sources, strict=True):
             forms = [_message(next(queue), *original, syntax) for original in originals]
             plural = "msgid_plural" in entry.fields
             yield from _filled(entry, _spread(forms, singular) if plural else forms, newline)
@@ -84,7 +89,7 @@ def parse_po(text: str, name: str, target_lang: str | None, encoding: str = "utf
         for pieces, _ in originals
     ]
     source_lang = as_language(header_value(metadata, "X-Source-Language"))
-    return Document(text, segments, edits, source_lang, declared)
+    return with_branches(Document(text, segments, edits, source_lang, declared), lang)
 
 
 def key_of(entry: Entry) -> str:
@@ -101,9 +106,15 @@ def _needs_filling(entry: Entry) -> bool:
     return all(sources) and len(ends) == 1 and not any(form.text for form in entry.forms)
 
 
-def _sources(entry: Entry, has_singular: bool) -> list[tuple[Pieces, str]]:
-    """What there is to translate, each with its spelling: a message, its plural, or both."""
+def _syntax(entry: Entry, is_sphinx: bool) -> Syntax:
     syntax = syntax_of(entry.flags)
+    if is_sphinx or has_markup(entry.fields["msgid"].text):
+        return Rst(*astuple(syntax))
+    return syntax
+
+
+def _sources(entry: Entry, syntax: Syntax, has_singular: bool) -> list[tuple[Pieces, str]]:
+    """What there is to translate, each with its spelling: a message, its plural, or both."""
     texts = [value.text for key, value in entry.fields.items() if key.startswith("msgid")]
     sources = [(syntax.read(text), text) for text in texts]
     both = has_singular and _takes_same_arguments(sources[0][0], sources[-1][0], syntax)

@@ -3,14 +3,14 @@
 Libraries such as polib write a whole catalogue anew, which would rewrap and reorder its comments.
 """
 
-import codecs
 import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from keras_transformer.errors import InputError
-from keras_transformer.formats.encodings import is_mostly_utf_8
+from keras_transformer.formats.encodings import Decoded, decoded
+from keras_transformer.formats.files import Encodings
 from keras_transformer.formats.segments import Edit, edited
 
 LETTERS = dict(zip('abtnvfr"\\', '\a\b\t\n\v\f\r"\\', strict=True))  # After a backslash.
@@ -27,7 +27,8 @@ _ORDER = re.compile(r"(msgctxt )?msgid (msgstr|msgid_plural( msgstr\[\d+\])+)")
 _ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|x([0-9a-fA-F]{1,2})|(\r\n?|\n)|(.))")
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 _HEADER = re.compile(rb'msgid\s*+""\s*+msgstr((?:\s*+["#][^\r\n]*+)++)')
-_STALE = {"ascii", "iso8859-1", "cp1252"}  # What a header goes on saying after a move to UTF-8.
+# What a header goes on saying after a move to UTF-8.
+_STALE = re.compile(r"(?i)(us-)?ascii|iso[-_]?8859[-_]1|latin-?1|(cp|windows-)1252")
 
 
 @dataclass(slots=True)
@@ -70,36 +71,14 @@ def header_value(metadata: str, key: str) -> str | None:
     return (found[1].strip() or None) if found else None
 
 
-def declared_charset(data: bytes) -> str | None:
-    """By the byte-order mark, or else the header. A template's charset is the word CHARSET."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if data.startswith(codecs.BOM_UTF8):
-        return "utf-8"
+def decoded_po(data: bytes, name: str, given: str | None, candidates: Encodings = None) -> Decoded:
+    """By the charset in its header. That of a template is the word CHARSET."""
     header = _HEADER.search(data)
     found = header and re.search(rb"charset=([\w.:-]+)", re.sub(rb'"\s+"', b"", header[1]))
-    if not found or found[1] == b"CHARSET":
-        return None
-    charset = found[1].decode()
-    try:
-        return (
-            "utf-8" if codecs.lookup(charset).name in _STALE and is_mostly_utf_8(data) else charset
-        )
-    except LookupError:
-        return charset
-
-
-def decoded(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
-    """The text, and the encoding that it was in."""
-    encoding = encoding or declared_charset(data) or "utf-8"
-    try:
-        return data.decode(encoding).encode().decode("utf-8-sig"), encoding
-    except UnicodeDecodeError as error:
-        before = data[: error.start].decode("latin-1")
-        cause = f"{name}, line {_line_ends(before) + 1}: this is not {encoding}"
-    except (LookupError, ValueError):
-        cause = f"{name}: it cannot be read in the charset {encoding!r}"
-    raise InputError(f"{cause}. Mend it or the charset in its header, or give --encoding.")
+    charset = found[1].decode() if found and found[1] != b"CHARSET" else None
+    if charset and _STALE.fullmatch(charset):
+        return decoded(data, name, given, None, (charset, "utf-8"))._replace(is_guessed=False)
+    return decoded(data, name, given, charset, candidates)
 
 
 def read_entries(text: str, name: str, encoding: str) -> Iterator[Entry]:

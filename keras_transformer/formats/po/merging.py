@@ -8,7 +8,6 @@ from keras_transformer.formats.plurals import as_language, new_language, read_ru
 from keras_transformer.formats.po.document import key_of, parse_po
 from keras_transformer.formats.po.entries import (
     Entry,
-    decoded,
     header_value,
     read_entries,
     spelled,
@@ -21,9 +20,9 @@ _OF_THE_TEMPLATE = ("POT-Creation-Date", "Report-Msgid-Bugs-To")
 
 
 class PoCatalogue:
-    def __init__(self, data: bytes, name: str, lang: str | None, encoding: str | None) -> None:
+    def __init__(self, text: str, name: str, lang: str | None, encoding: str) -> None:
         self._name, self._lang = name, lang
-        self.text, self._encoding = decoded(data, name, encoding)
+        self.text, self._encoding = text, encoding
         # Obsolete entries are read too, for their sources may come back. No offset changes.
         revived = _OBSOLETE.sub(lambda found: "#| " if found[1] else "  ", self.text)
         entries = list(read_entries(revived, name, self._encoding))

@@ -4,14 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from keras_transformer.formats.encodings import Lines
 from keras_transformer.formats.files import File
 from keras_transformer.formats.pairs import Corpus
 from keras_transformer.formats.plurals import as_language, plural_forms, read_rule
 from keras_transformer.formats.po.entries import (
     Entry,
-    declared_charset,
-    decoded,
+    decoded_po,
     header_value,
     read_entries,
 )
@@ -21,12 +19,7 @@ _OBSOLETE = re.compile(r'[\r\n]#~[ \t]*msgid[ \t"]')
 
 
 def read_po(file: File, asked: Languages) -> Corpus:
-    data = file.read()
-    if encoding := file.encoding or declared_charset(data):
-        text, encoding = decoded(data, str(file), encoding)
-    else:
-        lines = Lines(file)
-        text, encoding = "".join(lines), lines.encoding
+    text, encoding, _ = decoded_po(file.read(), str(file), file.encoding, file.candidates)
     entries, before, metadata = read_entries(text, str(file), encoding), [], ""
     for entry in entries:
         if entry.is_header:
@@ -38,7 +31,7 @@ def read_po(file: File, asked: Languages) -> Corpus:
     )
     pairs = _pairs(chain(before, entries), header_value(metadata, "Plural-Forms") or "", target)
     obsolete = ((0, "", "") for _ in _OBSOLETE.finditer("\n" + text))
-    empty = Corpus(str(file), "PO", encoding.lower(), source, target, catalogues=[("PO", file)])
+    empty = Corpus(str(file), "PO", encoding, source, target, catalogues=[("PO", file)])
     return empty.filled(chain(pairs, obsolete))
 
 

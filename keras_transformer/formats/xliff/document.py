@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from keras_transformer.errors import InputError
+from keras_transformer.formats.json.icu import with_branches
 from keras_transformer.formats.plurals import as_language, new_language
 from keras_transformer.formats.segments import (
     Document,
@@ -113,6 +114,7 @@ class _Job:
     parts: list[tuple[Element, Source]]  # What is translated. The rest of the source is copied.
     place: str
     key: str
+    gaps: list[Element] | None = None  # In a target that is begun, the empty place for each part.
 
 
 def read_xliff(data: bytes, name: str, target_lang: str | None) -> Document:
@@ -140,6 +142,9 @@ def read_xliff(data: bytes, name: str, target_lang: str | None) -> Document:
         yield from labels
         queue, newline = (each or () for each in translations), line_end(text)
         for job, lang in jobs:
+            if job.gaps:
+                yield from _filled(job, [x.translated(next(queue), newline) for _, x in job.parts])
+                continue
             start = job.source.inside.start
             changes = [
                 (
@@ -156,7 +161,7 @@ def read_xliff(data: bytes, name: str, target_lang: str | None) -> Document:
     ]
     first = scopes[0] if scopes else root
     languages = _language(first, source_key), _language(first, target_key)
-    return Document(text, segments, edits, *languages)
+    return with_branches(Document(text, segments, edits, *languages), jobs[0][1] if jobs else None)
 
 
 def scopes_of(root: Element, target_lang: str | None) -> tuple[list[Element], str, str]:
@@ -202,6 +207,8 @@ def units_in(parent: Element) -> Iterator[Element]:
 def _jobs(unit: Element, text: str, name: str) -> list[_Job]:
     if unit.inherited("translate") == "no" or unit.attributes.get("approved") == "yes":
         return []
+    if unit.attributes.get("restype") == "x-gettext-domain-header":
+        return []
     jobs = []
     locks: set[str] = set()
     for holder in unit.children("segment", "ignorable") or [unit]:
@@ -211,7 +218,8 @@ def _jobs(unit: Element, text: str, name: str) -> list[_Job]:
                 f"{name}, line {holder.line}: this <{holder.name}> has no <source>. "
                 "Add one, or export the file again."
             )
-        parts = [(at, read_source(at, text, locks)) for at in [*_sentences(source)] or [source]]
+        marks = [mark for mark in _sentences(source) if mark.content]
+        parts = [(at, read_source(at, text, locks)) for at in marks or [source]]
         place = f"line {source.line}, unit {unit.attributes.get('id', '')[:80]}"
         if holder.name == "ignorable":
             # Its codes may pair with those of a segment, so the target side needs them as well.
@@ -219,6 +227,10 @@ def _jobs(unit: Element, text: str, name: str) -> list[_Job]:
                 jobs.append(_Job(holder, source, [], place, key_of(unit)))
         elif source.content and needs_target(holder, source, text):
             jobs.append(_Job(holder, source, parts, place, key_of(unit)))
+        elif gaps := _gaps(holder):
+            parts = [each for each in parts if each[0].attributes.get("mid") in gaps]
+            places = [gaps[at.attributes["mid"]] for at, _ in parts]
+            jobs += [_Job(holder, source, parts, place, key_of(unit), places)] if parts else []
     return jobs if any(job.parts for job in jobs) else []
 
 
@@ -226,9 +238,25 @@ def _sentences(parent: Element) -> Iterator[Element]:
     """Version 1 marks the sentences of a <seg-source>, and its target must mark the same."""
     for child in parent.children("mrk", "g"):
         if child.attributes.get("mtype") == "seg":
-            yield from [child] if child.content else []
+            yield child
         elif child.attributes.get("translate") != "no":
             yield from _sentences(child)
+
+
+def _gaps(holder: Element) -> dict[str, Element]:
+    """The sentences that a target marks and leaves empty, by their ids."""
+    target = holder.child("target")
+    if not target or target.attributes.get("state") in _FINISHED:
+        return {}
+    marks = (mark for mark in _sentences(target) if "mid" in mark.attributes)
+    return {mark.attributes["mid"]: mark for mark in marks if _is_blank(mark)}
+
+
+def _filled(job: _Job, contents: list[str]) -> Iterator[Edit]:
+    yield job.holder.children("target")[0].setting(TO_REVIEW_1)
+    for gap, content in zip(job.gaps or (), contents, strict=True):
+        start_tag = gap.start_tag.removesuffix(">").removesuffix("/")
+        yield gap.start, gap.end, f"{start_tag}>{content}</{start_tag[1:].split()[0]}>"
 
 
 def needs_target(holder: Element, source: Element, text: str) -> bool:

@@ -13,7 +13,8 @@ from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
 from keras_transformer.errors import InputError
-from keras_transformer.formats.segments import LINE_END, Edit, edited, without_controls
+from keras_transformer.formats.encodings import decoded
+from keras_transformer.formats.segments import Edit, edited, without_controls
 
 MAX_DEPTH = 100
 _MAX_NAMESPACE = 500  # Characters. The parser repeats them in the name of every element.
@@ -67,7 +68,10 @@ class Element:
 
 def read_xml(data: bytes, name: str) -> tuple[str, Element]:
     """The text, which now declares UTF-8, and its root."""
-    text = _decoded(data, name)
+    text = decoded(data, name, declared=declared_in(data)).text
+    if (declared := _DECLARATION.match(text)) and declared[1].lower() != "utf-8":
+        text = edited(text, [(*declared.span(1), "UTF-8")])
+    text = "\ufeff" * data.startswith(codecs.BOM_UTF8) + text
     return text, parse_xml(text, name, "Mend that line, or export the file again.")
 
 
@@ -149,24 +153,7 @@ def as_text(text: str, newline: str) -> str:
     return escape(without_controls(text), {"\r": "&#13;"}).replace("\n", newline)
 
 
-def _decoded(data: bytes, name: str) -> str:
+def declared_in(data: bytes) -> str:
+    """XML with no declaration is UTF-8. So is one that says UTF-16, and is legible as bytes."""
     declared = _DECLARATION.match(data[:200].decode("latin-1"))
-    encoding = declared[1] if declared else "utf-8"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif encoding.lower() == "utf-16":  # It cannot be, as the declaration was legible.
-        encoding = "utf-8"
-    try:
-        text = data.decode(encoding).encode().decode()
-    except UnicodeDecodeError as error:
-        line = len(LINE_END.findall(data[: error.start].decode("latin-1"))) + 1
-        raise InputError(
-            f"{name}, line {line}: this is not {encoding}. Declare its encoding on line 1."
-        ) from None
-    except (LookupError, ValueError):
-        raise InputError(
-            f"{name}, line 1: it cannot be read as {encoding!r}. Save and declare it as UTF-8."
-        ) from None
-    if (declared := _DECLARATION.match(text)) and declared[1].lower() != "utf-8":
-        return edited(text, [(*declared.span(1), "UTF-8")])
-    return text
+    return declared[1] if declared and declared[1].lower() != "utf-16" else "utf-8"

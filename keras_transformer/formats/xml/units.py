@@ -14,7 +14,9 @@ from xml.parsers import expat
 from xml.sax.saxutils import quoteattr
 
 from keras_transformer.errors import InputError
+from keras_transformer.formats.encodings import encoding_of
 from keras_transformer.formats.files import File
+from keras_transformer.formats.xml.tree import declared_in
 from keras_transformer.languages import Languages, language_tag
 
 DAMAGE = "keras-transformer-damage"  # On the empty unit that stands in: its line and the cause.
@@ -177,9 +179,8 @@ class Units:
 def declared_encoding(file: File) -> str:
     """The encoding in which the parser reads the file."""
     start = file.read(200)
-    declared = re.match(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""", start)
-    default = "utf-16" if b"\0" in start else "utf-8"
-    return file.encoding or (declared[1].decode().lower() if declared else default)
+    declared = "utf-16" if b"\0" in start else declared_in(start)
+    return encoding_of(start, str(file), file.encoding, declared).lower().removesuffix("-sig")
 
 
 def tag_of(element: Element) -> str:

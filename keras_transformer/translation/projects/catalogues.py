@@ -11,6 +11,7 @@ from keras_transformer.formats.documents import parse_catalogue, parse_document
 from keras_transformer.formats.segments import Segment
 from keras_transformer.languages import closeness
 from keras_transformer.translation.memory import Memory
+from keras_transformer.translation.projects.access_keys import Label, labels
 from keras_transformer.translation.projects.approved import approved
 from keras_transformer.translation.projects.matching import equal, similar, sketch
 from keras_transformer.translation.projects.record import MEMORY, MODEL, PERSON, digest
@@ -97,7 +98,16 @@ class CatalogueUpdate:
         placed |= {x.unit for ours, x in matches.items() if not _is_lost(x, ours)}
         orphans = [Kept(x.unit, bool(x.row)) for x in old if x.unit not in placed and _is_work(x)]
         self._merged, self._dropped = new.merged(self.document, kept, orphans)
-        self.segments = self._merged.segments
+        sources = [segment.pieces for segment in self._merged.segments]
+        # What the memory has with its access key comes back with the translator's choice of one.
+        self._labels = [
+            Label(x.source, x.source) if x.mark and memory.find(x.source) else x
+            for x in labels(sources, [segment.pieces for segment in self.document.segments])
+        ]
+        self.segments: Sequence[Segment] = [
+            replace(segment, pieces=label.pieces)
+            for segment, label in zip(self._merged.segments, self._labels, strict=True)
+        ]
 
         self.kept = self.reused = 0
         unfinished, alike = {x.key for x in self.segments}, Counter(x.key for x in new.units)
@@ -152,12 +162,14 @@ class CatalogueUpdate:
             if may_differ and all(self._memory.find(each.pieces) for each in segments):
                 return _Choice(MODEL)
             return _Choice(MEMORY, Kept(old.unit, is_stale), warning=STALE * is_stale)
-        if old.source != digest(new.source) or self._earlier.is_outdated(segments, self._memory):
+        is_changed = old.source != digest(new.source) or (is_stale and new.translation)
+        if is_changed or self._earlier.is_outdated(segments, self._memory):
             return _Choice(MODEL)
         return _Choice(MODEL, Kept(old.unit))
 
     def finish(self, results: Sequence[Result]) -> Outcome:
-        data = self._merged.write([result.pieces for result in results])
+        pairs = zip(self._labels, results, strict=True)
+        data = self._merged.write([label.marked(result.pieces) for label, result in pairs])
         name = self._earlier.name if self._earlier else self._original.name
         written = dict(_numbered(self._parsed(data, name, "utf-8").units))
         by_key: dict[str, list[tuple[Segment, Result]]] = defaultdict(list)

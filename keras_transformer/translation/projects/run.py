@@ -19,7 +19,7 @@ from keras_transformer.formats.documents import (
     parse_document,
 )
 from keras_transformer.formats.encodings import check_encoding
-from keras_transformer.formats.segments import Pieces, Segment, tags_of
+from keras_transformer.formats.segments import Document, Pieces, Segment, tags_of
 from keras_transformer.languages import Languages, closeness
 from keras_transformer.translation.memory import Memory
 from keras_transformer.translation.projects import record, tree
@@ -151,7 +151,7 @@ class _Run:
             entry = self.record.entries.get(job.name)
             if not entry or entry.source != self._source_digest(job):
                 checked_format(job.source)
-                parse_document(*self._original(job, "und"))
+                parse_document(*self._original(job, (None, "und")))
         foreign = [job.out for job in jobs if job.format and self._is_foreign(job)]
         if foreign:
             raise InputError(
@@ -197,9 +197,9 @@ class _Run:
         found = file_digest(job.source) if data is None else data and bytes_digest(data)
         return digest(found or None, self.encoding)
 
-    def _original(self, job: _Job, target_lang: str | None) -> Original:
+    def _original(self, job: _Job, languages: Languages) -> Original:
         data, kind = job.source.read_bytes(), str(job.format)
-        return Original(data, str(job.source), kind, target_lang, self.encoding)
+        return Original(data, str(job.source), kind, languages[1], self.encoding, languages[0])
 
     def copy(self, job: _Job) -> None:
         source, there = file_digest(job.source) or "", file_digest(job.out)
@@ -219,7 +219,7 @@ class _Run:
         self.report.copied += 1
 
     def translate(self, job: _Job) -> None:
-        original, there = self._original(job, self.languages[1]), file_digest(job.out)
+        original, there = self._original(job, self.languages), file_digest(job.out)
         wanted = Entry(
             self._source_digest(job, original.data),
             "",
@@ -266,7 +266,7 @@ class _Run:
         self.report.files.append(job.out)
 
     def _write(self, job: _Job, update: Update, entry: Entry, there: str | None) -> None:
-        if about := about_target(update.document.target_lang, self.languages):
+        for about in about_file(update.document, self.languages):
             self.warn(f"{job.source}: it {about}")
         if count := len(update.segments):
             self.say(f"Translating {job.source}, {count:,} segment{'s' * (count != 1)}...")
@@ -353,10 +353,13 @@ class _Run:
         return backup
 
 
-def about_target(declared: str | None, languages: Languages) -> str | None:
+def about_file(document: Document, languages: Languages) -> Iterator[str]:
+    """Warnings about a whole file, each a sentence that lacks its subject."""
+    declared = document.target_lang
     if declared and all(languages) and not any(closeness(each, declared) for each in languages):
-        return f"is for {declared}, and any translations that it has stay so."
-    return None
+        yield f"is for {declared}, and any translations that it has stay so."
+    if guessed := document.guessed_encoding:
+        yield f"declares no encoding, and is read as {guessed}. If that is wrong, give --encoding."
 
 
 def _earlier(path: Path, entry: Entry | None, wanted: Entry) -> Earlier:

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from keras_transformer.formats.documents import SETTINGS, format_of
-from keras_transformer.formats.json.document import is_label, is_language
+from keras_transformer.formats.json.document import is_label
+from keras_transformer.formats.json.strings import is_language
 from keras_transformer.languages import common_language
 
 _SAMPLE_BYTES = 100_000

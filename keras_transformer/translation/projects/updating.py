@@ -20,6 +20,7 @@ class Original(NamedTuple):
     format: str
     target_lang: str | None
     encoding: str | None = None
+    source_lang: str | None = None
 
 
 class Earlier(NamedTuple):

@@ -141,7 +141,8 @@ class CatalogueUpdate:
 
     def _choice(self, new: Unit, old: _Old | None) -> _Choice:
         """A person's work comes first, then the source's own, then the memory, then the model."""
-        segments, (*_, kind, lang, _) = self._segments[new.key], self._original
+        segments = self._segments[new.key]
+        kind, lang = self._original.format, self._original.target_lang
         known = approved(self._memory, kind, lang, new) if segments else None
         is_stale = bool(old and old.is_stale_for(new))
         if old and old.source is None and new.is_numbered and self._earlier:

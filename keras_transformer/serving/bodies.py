@@ -92,8 +92,13 @@ def unpacked(body: bytes, is_upload: bool = False) -> bytes:
     return body
 
 
-def too_large_a_file(most: int) -> Refusal:
-    return Refusal(413, f"The file is over the limit of {most / 10**6:g} MB. Send it in parts.")
+def too_large_a_file() -> Refusal:
+    """It names both limits, since a large body is refused before its file's kind is known."""
+    return Refusal(
+        413,
+        f"The file is over the limit of {limits.TEXT_FILE_BYTES / 10**6:g} MB, or "
+        f"{limits.UPLOAD_BYTES / 10**6:g} MB for a Word file. Send it in parts.",
+    )
 
 
 def _encoding(request: Request) -> str:
@@ -107,7 +112,7 @@ def _most_bytes(is_upload: bool) -> int:
 def _check_size(size: int, is_upload: bool) -> None:
     if size > (most := _most_bytes(is_upload)):
         if is_upload:
-            raise too_large_a_file(limits.UPLOAD_BYTES)
+            raise too_large_a_file()
         raise Refusal(
             413, f"The body is over the limit of {most:,} bytes. Send the text in several requests."
         )

@@ -31,10 +31,11 @@ from keras_transformer.serving.libre_languages import choose, from_libre
 from keras_transformer.serving.libretranslate import Code, sample_of
 from keras_transformer.serving.limits import Refusal
 from keras_transformer.serving.model_calls import size_of, translated
-from keras_transformer.serving.models import Choice
+from keras_transformer.serving.models import Choice, Models
 from keras_transformer.serving.routes import answered, described, model_field, validated
 from keras_transformer.serving.service import Service
 from keras_transformer.translation.memory import Memory
+from keras_transformer.translation.projects.report import FileReport
 from keras_transformer.translation.projects.run import about_target, update_of
 from keras_transformer.translation.projects.updating import Original, Result, Update
 
@@ -124,7 +125,7 @@ def _check_size(data: bytes, path: Path) -> None:
     most = limits.UPLOAD_BYTES if path.suffix.lower() == ".docx" else limits.TEXT_FILE_BYTES
     # A reader unpacks gzip and the like, whatever the file is called.
     if max(len(data), len(File(path, piped=data).read(most + 1))) > most:
-        raise too_large_a_file(most)
+        raise too_large_a_file()
     with suppress(zipfile.BadZipFile), zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > limits.UNPACKED_BYTES:
             raise Refusal(
@@ -150,14 +151,25 @@ class FileQuestion(BaseModel):
     api_key: Any = None
 
 
+class Counts(BaseModel):
+    model_config = ConfigDict(from_attributes=True)
+
+    translated: int
+    kept: int = Field(description="The file had their translations already.")
+    reused: int = Field(description="From the memory.")
+    to_check: int
+
+
 class FileAnswer(BaseModel):
     translatedFileUrl: str = Field(description="It works once, and needs no key.")
     warnings: list[str] = Field(description="Each opens with its place in the file.")
+    segments: Counts
+    summary: str = Field(description="The counts, in the words of the translate command.")
 
 
 def add_file_routes(app: FastAPI, service: Service) -> None:
     downloads, places = Downloads(), asyncio.Semaphore(limits.OPEN_UPLOADS)
-    about = described(FileQuestion, FileAnswer, "multipart/form-data")
+    about = described(FileQuestion, FileAnswer, "multipart/form-data", _form(service.models))
 
     def check_room() -> None:
         if places.locked():
@@ -177,12 +189,18 @@ def add_file_routes(app: FastAPI, service: Service) -> None:
 
     async def answer(request: Request, asked: FileQuestion) -> bytes:
         with without_full_collections():
-            data, warnings = await _translate(service, asked)
+            data, report = await _translate(service, asked)
         ticket = downloads.hold(_new_name(name_of(asked.file), asked.target), data)
-        if (more := len(warnings) - _WARNINGS) > 0:
-            warnings[_WARNINGS:] = [f"There are {more:,} more warnings."]
-        url = request.url_for("download_file", ticket=ticket)
-        return to_json(FileAnswer(translatedFileUrl=str(url), warnings=warnings))
+        if (more := len(report.warnings) - _WARNINGS) > 0:
+            report.warnings[_WARNINGS:] = [f"There are {more:,} more warnings."]
+        return to_json(
+            FileAnswer(
+                translatedFileUrl=str(request.url_for("download_file", ticket=ticket)),
+                warnings=report.warnings,
+                segments=Counts.model_validate(report),
+                summary=_summary(report),
+            )
+        )
 
     @app.get("/download_file/{ticket}", tags=["LibreTranslate"], response_class=Response)
     async def download_file(ticket: str) -> Response:
@@ -190,7 +208,14 @@ def add_file_routes(app: FastAPI, service: Service) -> None:
         return downloads.hand_over(ticket)
 
 
-async def _translate(service: Service, asked: FileQuestion) -> tuple[bytes, list[str]]:
+def _form(models: Models) -> dict[str, str]:
+    """For /docs, which would fill in "string" for each field that the example lacks."""
+    source, target = next((each.languages for each in models.directions()), (None, None))
+    languages = {"source": source or "und", "target": target or "und"}
+    return languages | dict.fromkeys(["encoding", "model", "api_key"], "")
+
+
+async def _translate(service: Service, asked: FileQuestion) -> tuple[bytes, FileReport]:
     @cache
     def read(target_lang: str | None, memory: Memory) -> Update:
         return read_upload(asked.file, target_lang, asked.encoding or None, memory)
@@ -200,11 +225,11 @@ async def _translate(service: Service, asked: FileQuestion) -> tuple[bytes, list
             read, choice.model.settings.target_lang, choice.resources.memory
         )
 
-    sample = ""
+    sample, model = "", asked.model or None  # A form sends a field that is left blank.
     if asked.source.lower() == "auto":  # A reader needs the model's name for the target.
-        into = service.models.for_languages(asked.model, None, from_libre(asked.target))
+        into = service.models.for_languages(model, None, from_libre(asked.target))
         sample = sample_of([(await update_for(into)).document])
-    choice, _ = choose(service.models, asked.source, asked.target, sample, asked.model)
+    choice, _ = choose(service.models, asked.source, asked.target, sample, model)
     if not choice:
         raise Refusal(400, "The file is in the target language already. Choose another target.")
     update, results = await update_for(choice), []
@@ -216,7 +241,21 @@ async def _translate(service: Service, asked: FileQuestion) -> tuple[bytes, list
         outcome = await asyncio.to_thread(update.finish, results)
     about = about_target(update.document.target_lang, choice.model.settings.languages)
     warnings = [f"{place}: {warning}" for place, each in outcome.to_check for warning in each]
-    return outcome.data, [f"The file {about}"] * bool(about) + warnings
+    reused = sum(each.is_reused for each in results)
+    return outcome.data, FileReport(
+        translated=len(results) - reused,
+        kept=update.kept,
+        reused=reused + update.reused,
+        to_check=len(outcome.to_check),
+        warnings=[f"The file {about}"] * bool(about) + warnings,
+    )
+
+
+def _summary(report: FileReport) -> str:
+    if report.translated + report.reused:
+        return str(report)
+    cause = "Every entry already has a translation" if report.kept else "No text was found"
+    return f"{report} {cause}, so nothing was translated."
 
 
 def _parts(segments: Sequence[Segment]) -> Iterator[list[Segment]]:

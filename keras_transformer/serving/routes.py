@@ -90,13 +90,19 @@ def example_of(body: type[BaseModel]) -> str:
 
 
 def described(
-    body: type[BaseModel], response: type[BaseModel], media_type: str = "application/json"
+    body: type[BaseModel],
+    response: type[BaseModel],
+    media_type: str = "application/json",
+    example: dict[str, str] | None = None,
 ) -> dict[str, Any]:
     """FastAPI would read a body of any size, and only under its own Content-Type.
 
     So a route reads its own, and these arguments describe it to OpenAPI.
     """
-    content = {media_type: {"schema": body.model_json_schema()}}
+    schema = body.model_json_schema()
+    for name, value in (example or {}).items():  # A form's fields are filled in one by one.
+        schema["properties"][name]["example"] = value
+    content = {media_type: {"schema": schema}}
     return {
         "response_model": response,
         "responses": {n: {"model": Problem, "description": why} for n, why in _PROBLEMS.items()},

@@ -8,6 +8,7 @@ import tempfile
 import zipfile
 
 import docx
+import pytest
 from urllib3 import encode_multipart_formdata
 
 from keras_transformer.serving import files, limits
@@ -27,6 +28,25 @@ def test_a_file_comes_back_once_and_nothing_stays(locked, tmp_path, monkeypatch)
     assert locked.download(answer) == "# GO中\n\n    code\n".encode()
     assert locked.headers["Content-Disposition"] == 'attachment; filename="guide.zh.md"'
     assert locked.download(answer) == 404
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "counts"),
+    [
+        ("a.po", 'msgid "Go"\nmsgstr "走"\n\nmsgid "Stop"\nmsgstr ""\n', [1, 1, 0, 0]),
+        ("a.po", 'msgid "Go"\nmsgstr "走"\n', [0, 1, 0, 0]),
+        ("a.md", "Go\n\n" + "a" * 1000, [2, 0, 0, 1]),
+        ("a.md", "    code\n", [0, 0, 0, 0]),
+    ],
+)
+def test_the_counts_are_the_commands(team, both_ways, tmp_path, name, text, counts):
+    (source := tmp_path / name).write_text(text, "utf-8")
+    report = both_ways["en_zh"].translate_file(source, out := tmp_path / f"zh.{name}")
+    answer = team.upload(name, text.encode(), model="")[1]
+    assert answer["segments"] == dict(
+        zip(["translated", "kept", "reused", "to_check"], counts, strict=True)
+    )
+    assert f"Wrote {out}. {answer['summary']}" == " ".join(report.summary(out))
 
 
 def test_a_file_that_is_not_fetched_is_dropped(team, monkeypatch):
@@ -98,10 +118,8 @@ def test_bad_forms(team):
         assert (status, words in answer["error"]) == (400, True), answer
     large = team.connect()
     large.request("POST", "/translate_file", headers={"Content-Length": 2 * limits.UPLOAD_BYTES})
-    assert team.receive(large) == (
-        413,
-        {"error": "The file is over the limit of 20 MB. Send it in parts."},
-    )
+    error = "The file is over the limit of 5 MB, or 20 MB for a Word file. Send it in parts."
+    assert team.receive(large) == (413, {"error": error})
 
 
 def test_full_garbage_collections_wait_for_a_file_even_if_it_fails(team, monkeypatch):

@@ -1,5 +1,6 @@
 """The page, in Chromium."""
 
+import re
 import textwrap
 
 import numpy as np
@@ -7,12 +8,18 @@ import pytest
 
 from browser import chromium, page  # noqa: F401
 from keras_transformer.errors import InputError
-from keras_transformer.serving import limits
+from keras_transformer.serving import access, limits
 from keras_transformer.translation.settings import Settings
 from scripted import Reader, Shouter
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs `pip install playwright`").expect
 expect.set_options(timeout=30_000)
+
+PHONE = {"width": 360, "height": 700}
+XLIFF = """<xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">
+<file original="a" source-language="en" datatype="plaintext"><body>
+<trans-unit id="1"><source>Go</source><target>走</target></trans-unit>
+</body></file></xliff>"""
 
 
 @pytest.fixture
@@ -40,12 +47,31 @@ def tab(visit, served):
 
 def submit(tab, text):
     tab.fill("#text", text)
-    tab.press("#text", "Enter")
+    if tab.viewport_size == PHONE:
+        tab.click("#go")
+    else:
+        tab.press("#text", "Enter")
 
 
 def translates(tab, text, wanted):
     submit(tab, text)
     expect(tab.locator("#translation")).to_have_text(wanted)
+
+
+def stop(client):
+    client.stop()
+    client.thread.join()
+
+
+def file(name, text="Go"):
+    return {"name": name, "mimeType": "", "buffer": text.encode()}
+
+
+def shows(tab, text, source, target, result):
+    expect(tab.locator("#source-name, #target-name, #translation")).to_have_text(
+        [source, target, result]
+    )
+    expect(tab.locator("#text")).to_have_value(text)
 
 
 def test_each_alternative_has_attention_and_the_chosen_head_stays(visit, serve):
@@ -88,7 +114,7 @@ def test_languages_are_chosen_swapped_and_hinted_at(visit, team):
 
 
 def test_markup_stays_text_and_fits_a_phone(tab):
-    tab.set_viewport_size({"width": 360, "height": 700})
+    tab.set_viewport_size(PHONE)
     text = "</script><img src=x onerror=alert(1)> $x^$ " + "w" * 90
     translates(tab, text, text.replace("w", "W"))
     expect(tab.locator(".kt-viewer")).to_contain_text("WWW")
@@ -134,7 +160,7 @@ def test_wrapped_lines_an_input_method_and_copy(tab):
         tab.evaluate(script or "0")
         translates(tab, text, text.upper())
         tab.click("#copy")
-        expect(tab.locator("#status")).to_have_text("Copied.")
+        expect(tab.locator("#copied")).to_have_text("Copied.")
         tab.press("#text", "ControlOrMeta+a")
         tab.press("#text", "ControlOrMeta+v")
         expect(tab.locator("#text")).to_have_value(text.upper())
@@ -144,8 +170,7 @@ def test_the_result_outlives_the_server_and_names_follow_the_next(visit, serve):
     tab = visit(first := serve(old=Shouter()))
     translates(tab, "one", "ONE")
     expect(tab.locator(".kt-viewer")).to_be_visible()
-    first.stop()
-    first.thread.join()
+    stop(first)
     submit(tab, "two")
     expect(tab.get_by_role("alert")).to_contain_text("Check that it is running")
     expect(tab.locator("#translation")).to_have_text("ONE")
@@ -188,7 +213,7 @@ def test_a_key_and_a_dropped_file(visit, locked):
         tab.dispatch_event("#text", "drop", {"dataTransfer": dropped})
     assert download.value.suggested_filename == "a b.zh.md"
     assert download.value.path().read_text("utf-8").startswith("# GO中\n")
-    expect(tab.locator("#files .warnings")).to_contain_text("line 3: Truncated")
+    expect(tab.locator("#files .warnings")).to_contain_text(re.compile('line 3, "aaa.*: Truncated'))
 
 
 def test_summaries_answers_and_an_engine_with_no_attention(visit, serve):
@@ -206,12 +231,183 @@ def test_summaries_answers_and_an_engine_with_no_attention(visit, serve):
     expect(tab.locator("#target-name, #translation")).to_have_text(["Summary", "ADA"])
     tab.select_option("#task", label="Answer")
     expect(tab.locator("#question")).to_be_focused()
+    expect(tab.locator("#target-name")).to_have_text("Summary")
+    expect(caution := tab.get_by_text("These models always answer")).to_be_hidden()
     tab.fill("#question", "who?")
     tab.press("#question", "Enter")
     expect(tab.locator("#passage mark")).to_have_text("ADA")
+    expect(tab.locator("#target-name")).to_have_text("Answer")
+    expect(caution).to_be_visible()
 
 
-def test_the_api_docs_need_no_network(tab):
+def test_the_api_docs_need_no_network_and_take_a_file(tab, served):
     expect(tab.locator("#task, #model, #key").locator("visible=true")).to_have_count(0)
     tab.get_by_role("link", name="API").click()
     expect(tab.locator(".opblock-summary-path").first).to_contain_text("/translate")
+    route = tab.locator(".opblock", has_text="/translate_file")
+    route.locator(".opblock-summary-path").click()
+    route.get_by_role("button", name="Try it out").click()
+    route.locator("input[type=file]").set_input_files(file("a.txt"))
+    with tab.expect_response("**/translate_file") as response:
+        route.get_by_role("button", name="Execute").click()
+    assert served.download(response.value.json()) == b"GO"
+
+
+def test_a_swap_can_be_taken_back(visit, team):
+    translates(tab := visit(team), mine := "good day\n\nmy friend", "GOOD DAY中 MY FRIEND中")
+    tab.evaluate("() => { swap.click(); swap.click(); }")
+    shows(tab, mine, "English", "Chinese", "GOOD DAY中 MY FRIEND中")
+    tab.click("#swap")
+    expect(tab.locator("#status")).to_contain_text("again to get your text back")
+    expect(tab.locator("#text")).to_have_value("GOOD DAY中\n\nMY FRIEND中")
+    tab.click("#swap")
+    shows(tab, mine, "English", "Chinese", "GOOD DAY中 MY FRIEND中")
+    tab.click("#swap")
+    expect(tab.locator("#target-name")).to_have_text("English")
+    tab.press("#text", "ControlOrMeta+z")
+    expect(tab.locator("#text")).to_have_value(mine)
+
+
+def test_a_swap_leaves_the_text_after_the_hint_and_with_no_server(visit, team):
+    tab = visit(team)
+    tab.select_option("#source", label="Chinese")
+    translates(tab, "good day", "GOOD DAY in English")
+    expect(tab.locator("#hint")).to_be_visible()
+    tab.click("#swap")
+    shows(tab, "good day", "English", "Chinese", "GOOD DAY中")
+    stop(team)
+    tab.click("#swap")
+    expect(tab.get_by_role("alert")).to_contain_text("Check that it is running")
+    shows(tab, "good day", "English", "Chinese", "GOOD DAY中")
+
+
+def test_a_result_keeps_its_heading_and_messages_are_in_sight(visit, serve, both_ways):
+    tab = visit(client := serve(**both_ways, en_de=Shouter()))
+    submit(tab, "A line.\n\n" * 60)
+    expect(tab.locator("#translation")).to_contain_text("A LINE.中")
+    stop(client)
+    tab.select_option("#target", label="German")
+    expect(tab.get_by_role("alert")).to_contain_text("Check that it is running")
+    expect(tab.locator("#target-name")).to_have_text("Chinese")
+    for size in (tab.viewport_size, PHONE):
+        tab.set_viewport_size(size)
+        for button, message in (("#go", "#error"), ("#copy", "#copied")):
+            tab.click(button)
+            expect(tab.locator(message)).not_to_be_empty()
+            expect(tab.locator(message)).to_be_in_viewport(ratio=0.9)
+            expect(tab.locator(button)).to_be_in_viewport()
+
+
+def test_a_chosen_alternative_is_shown_copied_and_swapped(visit, team):
+    translates(tab := visit(team), "Go. Go.\n\nStop.", "GO.中GO.中 STOP.中")
+    for sentence, rank in ((1, 2), (2, 1)):
+        tab.select_option("#sentence", index=sentence)
+        tab.locator("#alternatives button").nth(rank).click()
+    tab.select_option("#sentence", index=1)
+    expect(tab.locator("#alternatives [aria-pressed=true] bdi")).to_have_text("GO.中??")
+    tab.click("#swap")
+    expect(tab.locator("#text")).to_have_value(wanted := "GO.中GO.中??\n\nSTOP.中?")
+    tab.click("#swap")
+    tab.click("#copy")
+    expect(tab.locator("#copied")).to_have_text("Copied.")
+    tab.press("#text", "ControlOrMeta+a")
+    tab.press("#text", "ControlOrMeta+v")
+    expect(tab.locator("#text")).to_have_value(wanted)
+
+
+def test_the_model_the_target_and_joining_lines_are_remembered(visit, serve, both_ways):
+    (legal := Shouter("法")).settings = both_ways["en_zh"].settings
+    tab = visit(serve(**both_ways, legal=legal, en_de=Shouter()))
+    tab.select_option("#model", "legal")
+    tab.uncheck("#unwrap")
+    tab.click("#swap")
+    expect(tab.locator("#served")).to_have_text("zh-en")
+    tab.reload()
+    tab.click("#swap")
+    translates(tab, "one", "ONE法")
+    expect(tab.locator("#target-name")).to_have_text("Chinese, by legal")
+    expect(tab.locator("#unwrap")).not_to_be_checked()
+    for menu, language in (("#target", "de"), ("#source", "zh"), ("#source", "en")):
+        tab.select_option(menu, language)
+    expect(tab.locator("#target")).to_have_value("de")
+
+
+def test_a_note_explains_the_viewers_placeholders(tab):
+    translates(tab, "See https://example.org/a now", "SEE https://example.org/a NOW")
+    expect(tab.locator("#attention-note")).to_contain_text("The model read your sentence as “See")
+    expect(tab.locator(".kt-viewer")).not_to_contain_text("example")
+    translates(tab, "See it", "SEE IT")
+    expect(tab.locator("#attention-note")).to_be_empty()
+
+
+def test_enter_starts_a_line_on_a_touch_screen(chromium, served):  # noqa: F811
+    with chromium.new_page(has_touch=True, is_mobile=True) as tab:
+        tab.goto(served.url)
+        tab.locator("#text").press_sequentially("a\nb")
+        expect(tab.locator("#text")).to_have_value("a\nb")
+        tab.tap("#go")
+        expect(tab.locator("#translation")).to_have_text("A B")
+
+
+def test_a_file_says_its_counts_or_its_true_trouble(visit, team, tmp_path):
+    tab = visit(team)
+    (folder := tmp_path / "notes.md").mkdir()
+    (filled := tmp_path / "filled.xlf").write_text(XLIFF, "utf-8")
+    (large := tmp_path / "large.txt").write_bytes(b"a" * 25 * 10**6)
+    data = {"items": [], "files": list(map(str, (folder, filled, large))), "dragOperationsMask": 1}
+    devtools = tab.context.new_cdp_session(tab)  # A script cannot make up a folder.
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 200, "data": data})
+    expect(tab.locator("#files > li")).to_contain_text(
+        [
+            "This is a folder",
+            "Segments: 0 translated, 1 kept, 0 reused, 0 to be checked. Every entry already has",
+            "over the limit of 5 MB",
+        ]
+    )
+
+
+def test_files_wait_for_the_key_the_rate_and_the_server(
+    visit,
+    page,  # noqa: F811
+    serve,
+    both_ways,
+    key_file,
+    monkeypatch,
+):
+    monkeypatch.setattr(access, "monotonic", lambda: now)
+    now, keys = 0, access.Keys(key_file)
+    page.clock.install()
+    tab = visit(client := serve(access=access.Access(keys, access.RateLimit(1)), **both_ways))
+    tab.clock.pause_at(tab.evaluate("Date.now() / 1000") + 3600)
+    saved, trouble = tab.locator("#files a"), tab.locator("#files .trouble")
+    tab.set_input_files("#file", [file("a.txt"), file("b.txt")])
+    expect(trouble).to_contain_text("needs an API key")
+    tab.fill("#key", "ada-key")
+    tab.press("#key", "Enter")
+    expect(trouble).to_contain_text("Try again in 60 s")
+    expect(saved).to_have_text(["Save a.zh.txt"])
+    now = 60
+    tab.clock.fast_forward(60_000)
+    expect(saved).to_have_text(["Save a.zh.txt", "Save b.zh.txt"])
+    stop(client)
+    tab.set_input_files("#file", file("c.txt"))
+    expect(trouble).to_contain_text("Check that it is running")
+    serve(port=client.port, **both_ways)
+    tab.get_by_role("button", name="Try again").click()
+    expect(saved).to_have_count(3)
+
+
+def test_leaving_asks_first_only_while_a_file_runs(chromium, served):  # noqa: F811
+    with chromium.new_page() as tab:
+        asked = []
+        tab.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.dismiss()))
+        tab.goto(served.url)
+        tab.set_input_files("#file", file("a.txt", "hold"))
+        expect(tab.locator("#files")).to_contain_text("Translating…")
+        with tab.expect_event("dialog"):
+            tab.get_by_role("link", name="API").click(no_wait_after=True)
+        served.gate.release()
+        expect(tab.locator("#files a")).to_have_text("Save a.de.txt")
+        tab.reload()
+        assert asked == ["beforeunload"]

@@ -1,17 +1,31 @@
 /* The viewer. Attention is large, so it is fetched only for the translation on show. */
 
 import { naming } from "./choices.js";
-import { part, remembered } from "./parts.js";
+import { part, remembered, shortened } from "./parts.js";
 import { inTurn, post } from "./server.js";
 
 const nextTurn = inTurn();
 const view = {}; // The kind, the layer and the head, which the viewer keeps here.
 let question = null;
+let note = "";
 
-/* `pair` is what the model read and wrote. Null takes the viewer away. */
-export function showAttention(pair, choice) {
-  question = pair && { text: pair[0], translation: pair[1], ...naming(choice) };
-  part("attention").hidden = !pair;
+export function showAttention(source, { translation, seen }, choice) {
+  const [read, written] = seen ?? [source, translation];
+  question = { text: read, translation: written, ...naming(choice) };
+  note = "";
+  if (read !== source) {
+    note = `The model read your sentence as “${shortened(read, 200)}”. Placeholders stand for what `
+      + "must not change, such as numbers and links, which are then put back in the translation.";
+  } else if (written !== translation) {
+    note = `The model wrote “${shortened(written, 200)}”, which was then corrected.`;
+  }
+  part("attention").hidden = false;
+  draw();
+}
+
+export function hideAttention() {
+  question = null;
+  part("attention").hidden = true;
   draw();
 }
 
@@ -27,7 +41,7 @@ async function draw() {
   }
   if (signal.aborted) return;
   part("attention").ariaBusy = false;
-  part("attention-note").textContent = trouble;
+  part("attention-note").textContent = trouble || note;
   if (weights) mountAttentionViewer(part("viewer"), weights, view);
   else part("viewer").replaceChildren();
 }

@@ -39,20 +39,21 @@ export async function refresh() {
       )),
     ),
   );
-  show(preferred);
+  show({});
 }
 
 export function choose(wanted) {
-  show({ ...preferred, ...wanted });
+  show(wanted);
   // Another task has no languages, and leaves those of translating as they were.
   const names = chosen.task === "translate" ? FIELDS : ["task", "model"];
   for (const name of names) remembered(name, (preferred[name] = chosen[name]));
 }
 
-/* A way to translate from this language, if possible into that one. */
+/* The languages of a way to translate from this one, if possible into that one. */
 export function offerFrom(source, target) {
   const from = offers.filter((each) => each.source && sameLanguage(each.source, source));
-  return from.find((each) => sameLanguage(each.target, target)) ?? from[0];
+  const offer = from.find((each) => sameLanguage(each.target, target)) ?? from[0];
+  return offer && { source: offer.source, target: offer.target };
 }
 
 export function reverse() {
@@ -60,11 +61,19 @@ export function reverse() {
   return offer && sameLanguage(offer.target, chosen.source) ? offer : undefined;
 }
 
+/* A menu's last choice is stored for each setting of the menus before it. */
+function storedAs(name, choice) {
+  return [name, ...FIELDS.slice(0, FIELDS.indexOf(name)).map((each) => choice[each])].join(" ");
+}
+
 function show(wanted) {
   let left = offers;
   for (const name of FIELDS) {
     const values = [...new Set(left.map((each) => each[name]))];
-    const value = values.includes(wanted[name]) ? wanted[name] : values[0];
+    const last = left.length ? remembered(storedAs(name, left[0])) : null;
+    // A language stays while it can. A model belongs to its pair of languages.
+    const earlier = name === "model" ? [last, preferred[name]] : [preferred[name], last];
+    const value = [wanted[name], ...earlier].find((each) => values.includes(each)) ?? values[0];
     part(name).replaceChildren(...values.map((each) => new Option(label(name, each), each)));
     part(name).value = value;
     left = left.filter((each) => each[name] === value);
@@ -77,11 +86,17 @@ function show(wanted) {
   part("swap").title = reverse() ? "Swap the languages" : "No model here goes the other way";
   part("served").textContent = model;
   part("source-name").textContent = source ? languageName(source) : "Text";
-  part("target-name").textContent = target ? languageName(target) : RESULTS[task];
+  if (!part("result").dataset.filled) part("target-name").textContent = heading(chosen);
   part("text").lang = source;
   part("go").textContent = TASKS[task];
   part("question-field").hidden = task !== "answer";
   document.body.dataset.task = task;
+}
+
+/* Of a result. It names the model if there is a choice of them. */
+export function heading({ task, source, target, model }) {
+  const rivals = offers.filter((x) => x.task === task && x.source === source && x.target === target);
+  return (target ? languageName(target) : RESULTS[task]) + (rivals.length > 1 ? `, by ${model}` : "");
 }
 
 function label(name, value) {
@@ -93,6 +108,7 @@ export function onChoice(then) {
   for (const name of FIELDS) {
     part(name).addEventListener("change", () => {
       choose({ [name]: part(name).value });
+      remembered(storedAs(name, chosen), chosen[name]);
       then();
     });
   }

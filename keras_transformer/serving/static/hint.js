@@ -7,18 +7,22 @@ import { post } from "./server.js";
 const SURE = 90; // Of 100.
 const SAMPLE = 1000; // Characters.
 
-export async function showHint(text, { source }, signal) {
-  if (!source) return;
+/* The language that the text is in, if that is surely not the chosen one. */
+export async function otherLanguage(text, { source }, signal) {
+  if (!source) return null;
   const q = [...text.trim()].slice(0, SAMPLE).join("");
   const [best] = await post("detect", { q }, signal).catch(() => []); // It is only a hint.
-  if (signal.aborted || !best || best.confidence < SURE || sameLanguage(best.language, source)) return;
+  return best?.confidence >= SURE && !sameLanguage(best.language, source) ? best.language : null;
+}
+
+export function showHint(language, { source }) {
   const [words, button] = part("hint").children;
-  const offer = offerFrom(best.language, source);
-  words.textContent = `This looks like ${languageName(best.language)}, not ${languageName(source)}.`;
+  const offer = offerFrom(language, source);
+  words.textContent = `This looks like ${languageName(language)}, not ${languageName(source)}.`;
   button.hidden = !offer;
   button.textContent = offer ? `Translate from ${languageName(offer.source)}` : "";
   button.onclick = () => {
-    choose(offer);
+    choose({ task: "translate", ...offer });
     part("text").focus();
     part("form").requestSubmit();
   };

@@ -1,23 +1,30 @@
 /* The server's page: sending the form, and what sets that off. */
 
-import { choose, chosen, naming, onChoice, refresh, reverse } from "./choices.js";
-import "./files.js";
-import { showHint } from "./hint.js";
+import { chosen, naming, onChoice, refresh } from "./choices.js";
+import { tryFilesAgain } from "./files.js";
+import { otherLanguage, showHint } from "./hint.js";
 import { part, remembered, showError } from "./parts.js";
-import { resultText, showReading, showTranslation } from "./result.js";
+import { showReading, showTranslation, warningsOfWholeText } from "./result.js";
 import { inTurn, post } from "./server.js";
+import { swap, swapBack } from "./swap.js";
 
 const ALTERNATIVES = 4;
 const REFRESH_SECONDS = 15;
 const COMPOSING = 229; // The key code of whatever goes to an input method.
 const nextTurn = inTurn();
-let translated = null; // The text whose translation is on show.
+
+/* Hangs up on the request before, and clears what was said of it. */
+function startAfresh() {
+  showError("");
+  showStatus("");
+  part("hint").hidden = true;
+  return nextTurn();
+}
 
 /* Whatever goes wrong, the last result stays. */
-async function send() {
-  const signal = nextTurn();
+async function send({ onSuccess, onFailure } = {}) {
+  const signal = startAfresh();
   const text = part("text").value;
-  showError("");
   if (!text.trim()) return showStatus("Type some text first.");
   if (chosen.task === "answer" && !part("question").value.trim()) {
     part("question").focus();
@@ -28,28 +35,34 @@ async function send() {
     await refresh();
     if (!signal.aborted) await (chosen.task === "translate" ? translate : read)(text, signal);
   } catch (error) {
-    if (!signal.aborted) showError(error.message);
+    if (signal.aborted) return;
+    showStatus("");
+    onFailure?.();
+    return showError(error.message);
   }
-  if (!signal.aborted) showStatus("");
+  if (signal.aborted) return;
+  showStatus("");
+  onSuccess?.();
 }
 
 async function translate(text, signal) {
   const choice = chosen;
   const fields = { text, n_best: ALTERNATIVES, unwrap: part("unwrap").checked, ...naming(choice) };
   const answer = await post("translate", fields, signal);
+  const language = signal.aborted ? null : await otherLanguage(text, choice, signal);
   if (signal.aborted) return;
-  showTranslation(answer, choice);
-  translated = text;
-  showHint(text, choice, signal);
+  const isMisread = Boolean(language) || warningsOfWholeText(answer).length > 0;
+  showTranslation({ text, choice, answer, isMisread });
+  if (language) showHint(language, choice);
 }
 
 async function read(text, signal) {
-  const { task, model } = chosen;
+  const choice = chosen;
+  const { task, model } = choice;
   const question = task === "answer" ? { question: part("question").value } : {};
   const answer = await post(task, { text, model, ...question }, signal);
   if (signal.aborted) return;
-  showReading(answer, text);
-  translated = null;
+  showReading(answer, text, choice);
 }
 
 function showStatus(words, isWaiting = false) {
@@ -57,13 +70,15 @@ function showStatus(words, isWaiting = false) {
   document.body.classList.toggle("waiting", isWaiting);
 }
 
-const sendIfAny = () => part("text").value.trim() && send();
+const sendIfAny = () => (part("text").value.trim() ? send() : startAfresh());
 
 /* The Enter that confirms a Chinese word is the input method's. Safari marks it only by its code. */
 function onEnter(id, then) {
   part(id).addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey) return;
     if (event.isComposing || event.keyCode === COMPOSING) return;
+    const startsLine = id === "text" && getComputedStyle(part("enter-sends")).display === "none";
+    if (startsLine && !event.ctrlKey && !event.metaKey) return;
     event.preventDefault();
     then();
   });
@@ -74,16 +89,26 @@ part("form").addEventListener("submit", (event) => {
   send();
 });
 part("swap").addEventListener("click", () => {
-  // What has been typed since the last translation is not to be lost.
-  if (translated === part("text").value) part("text").value = resultText();
-  choose(reverse());
-  sendIfAny();
+  if (swapBack()) return startAfresh();
+  if (!swap()) return sendIfAny();
+  send({ onSuccess: () => showStatus("Press ⇄ again to get your text back."), onFailure: swapBack });
 });
 onChoice(sendIfAny);
 onEnter("text", send);
 onEnter("question", send);
-onEnter("key", sendIfAny);
-part("unwrap").addEventListener("change", sendIfAny);
+onEnter("key", () => {
+  tryFilesAgain();
+  sendIfAny();
+});
+part("key").addEventListener("change", tryFilesAgain);
+// Once the text is edited, what was said of it no longer holds.
+part("text").addEventListener("input", () => document.body.matches(".waiting") || showStatus(""));
+
+part("unwrap").checked = remembered("unwrap") !== "false";
+part("unwrap").addEventListener("change", () => {
+  remembered("unwrap", part("unwrap").checked);
+  sendIfAny();
+});
 
 part("key").value = remembered("key") ?? "";
 part("key").addEventListener("input", () => remembered("key", part("key").value));

@@ -10,6 +10,7 @@ export function make(tag, properties, ...children) {
 
 export function showError(message) {
   Object.assign(part("error"), { textContent: message, hidden: !message });
+  if (message) part("error").scrollIntoView({ block: "nearest" });
 }
 
 export const shortened = (text, most) => {

@@ -1,18 +1,27 @@
 /* The result: its text, its warnings, and a sentence's alternatives. */
 
-import { showAttention } from "./attention.js";
+import { hideAttention, showAttention } from "./attention.js";
+import { heading } from "./choices.js";
 import { make, part, shortened } from "./parts.js";
 
 const AROUND = 100; // Characters on each side of an answer.
-let sentences = [];
-let madeBy = {};
+
+/* The translation on show: its `text`, `choice` and `answer`, and each sentence's chosen alternative. */
+export let shown = null;
 
 export const resultText = () => part("translation").textContent;
 
-export function showTranslation(answer, choice) {
-  const ofSentences = new Set(answer.sentences.flatMap((each) => each.warnings));
-  showText(answer.translation, answer.warnings.filter((each) => !ofSentences.has(each)));
-  [sentences, madeBy] = [answer.sentences, choice];
+/* Such as that it is in another script than the model reads. */
+export function warningsOfWholeText({ sentences, warnings }) {
+  const ofSentences = new Set(sentences.flatMap((each) => each.warnings));
+  return warnings.filter((each) => !ofSentences.has(each));
+}
+
+export function showTranslation(translation) {
+  const { answer, choice } = translation;
+  const { sentences } = answer;
+  showText(answer.translation, warningsOfWholeText(answer), choice);
+  shown = { ranks: sentences.map(() => 0), ...translation };
   part("translation").lang = part("alternatives").lang = choice.target;
   const label = ({ source }, index) => `${index + 1}. ${shortened(source, 60)}`;
   part("sentence").replaceChildren(...sentences.map((...each) => new Option(label(...each))));
@@ -28,13 +37,14 @@ export function showTranslation(answer, choice) {
 }
 
 /* An answer is also shown where the text has it. Its place is in code points. */
-export function showReading({ summary, answer, start, end, truncated, warnings }, text) {
+export function showReading({ summary, answer, start, end, truncated, warnings }, text, choice) {
   const isPlaced = Number.isInteger(start);
   showText(summary ?? answer, [
     ...warnings,
     ...(truncated ? ["The model stopped at its limit, so this is cut short."] : []),
     ...(answer !== undefined && !isPlaced ? ["The text does not have these words. Check them."] : []),
-  ]);
+  ], choice);
+  part("caution").hidden = answer === undefined;
   if (!isPlaced) return;
   const letters = [...text];
   const between = (from, to) => letters.slice(Math.max(from, 0), to).join("");
@@ -46,30 +56,60 @@ export function showReading({ summary, answer, start, end, truncated, warnings }
   part("passage").hidden = false;
 }
 
-function showText(text, warnings) {
+function showText(text, warnings, choice) {
+  shown = null;
+  part("result").dataset.filled = true; // From now on, the heading is the result's.
+  part("target-name").textContent = heading(choice);
+  part("copied").textContent = "";
   Object.assign(part("translation"), { textContent: text, lang: "" });
   part("warnings").replaceChildren(...warnings.map((each) => make("li", {}, each)));
   part("copy").hidden = !text.trim();
-  part("details").hidden = part("passage").hidden = part("hint").hidden = true;
-  showAttention(null);
+  for (const id of ["details", "passage", "caution", "hint"]) part(id).hidden = true;
+  hideAttention();
+}
+
+/* The whole translation, with each chosen alternative in the place of its sentence's best.
+   Joining the sentences may have changed their spaces, so they are found without them. */
+function withChosen({ answer: { translation, sentences }, ranks }) {
+  const unspaced = (text) => text.replace(/\s/g, "");
+  const letters = unspaced(translation);
+  const places = Array.from(translation.matchAll(/\S/g), (match) => match.index);
+  let text = "", copied = 0, next = 0;
+  sentences.forEach(({ alternatives }, index) => {
+    const best = unspaced(alternatives[0].translation);
+    const first = letters.indexOf(best, next);
+    if (first < 0) return;
+    next = first + best.length;
+    if (!ranks[index]) return;
+    const start = places[first] ?? translation.length;
+    text += translation.slice(copied, start) + alternatives[ranks[index]].translation;
+    copied = best ? places[next - 1] + 1 : start;
+  });
+  return text + translation.slice(copied);
 }
 
 function showSentence(index) {
   part("sentence").selectedIndex = index;
-  const { source, alternatives } = sentences[index];
-  const buttons = alternatives.map(({ translation, score, seen }) => {
+  const { source, alternatives } = shown.answer.sentences[index];
+  const buttons = alternatives.map((alternative, rank) => {
+    const about = (alternative.truncated ? "cut short, " : "") + alternative.score.toFixed(2);
     const button = make(
       "button", { type: "button" },
-      make("bdi", {}, translation), make("span", { className: "note" }, score.toFixed(2)),
+      make("bdi", {}, alternative.translation), make("span", { className: "note" }, about),
     );
     button.addEventListener("click", () => {
       buttons.forEach((each) => each.setAttribute("aria-pressed", each === button));
-      showAttention(seen ?? [source, translation], madeBy);
+      showAttention(source, alternative, shown.choice);
+      shown.ranks[index] = rank;
+      const text = withChosen(shown);
+      if (text === resultText()) return;
+      part("translation").textContent = text;
+      part("copied").textContent = "";
     });
     return button;
   });
   part("alternatives").replaceChildren(...buttons.map((button) => make("li", {}, button)));
-  buttons[0].click();
+  buttons[shown.ranks[index]].click();
 }
 
 part("sentence").addEventListener("change", () => showSentence(part("sentence").selectedIndex));
@@ -81,9 +121,9 @@ part("copy").addEventListener("click", async () => {
     // A page from another machine has no `clipboard`, unless it came over TLS.
     getSelection().selectAllChildren(part("translation"));
     if (!document.execCommand("copy")) {
-      part("status").textContent = "The text is selected. Copy it with the keyboard or the menu.";
+      part("copied").textContent = "The text is selected. Copy it with the keyboard or the menu.";
       return;
     }
   }
-  part("status").textContent = "Copied.";
+  part("copied").textContent = "Copied.";
 });

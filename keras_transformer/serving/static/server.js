@@ -1,12 +1,16 @@
-/* Asking the server. A failure is an Error whose message is for the user. */
+/* Asking the server. A failure is an Error whose message is for the user.
+   It `mayPass` if the same request could succeed later, perhaps `retryAfter` so many seconds. */
 
 import { part } from "./parts.js";
 
 const HEALTH_SECONDS = 10;
 const ANSWER_SECONDS = 600; // For a server that is well, and has much to do.
 const PULSE_SECONDS = 5;
+const BUSY_SECONDS = 10; // To wait, if a proxy does not say how long.
 const STOPPED = "The server did not answer. Check that it is running, then try again.";
 const HUNG = "The server did not answer in time. Check it, then try again.";
+
+const passing = (message, retryAfter) => Object.assign(new Error(message), { mayPass: true, retryAfter });
 
 export const health = () => json("health", {}, undefined, HEALTH_SECONDS);
 
@@ -33,30 +37,43 @@ async function ask(path, options, signal, seconds) {
     response = await fetch(path, { ...options, headers, signal: own.signal });
     body = await response.blob();
   } catch {
-    throw new Error(own.signal.aborted ? HUNG : STOPPED);
+    throw passing(own.signal.aborted ? HUNG : STOPPED);
   } finally {
     clearTimeout(deadline);
     clearInterval(pulse);
   }
   if (response.ok) return body;
-  throw new Error(explained(response.status, await body.text()));
+  throw failure(response, await body.text());
 }
 
 function keyHeader(path) {
   const key = part("key").value.trim();
   if (!key || path === "health" || part("key-field").hidden) return {};
-  if (/[^!-~]/.test(key)) throw new Error(aboutTheKey());
+  if (/[^!-~]/.test(key)) throw passing(aboutTheKey());
   return { Authorization: `Bearer ${key}` };
 }
 
-function explained(status, text) {
-  try {
-    const { error } = JSON.parse(text);
-    if (error) return status < 404 && /API key/.test(error) ? aboutTheKey() : String(error);
-  } catch {
-    // It is a proxy's own page.
+function failure({ status, headers }, text) {
+  const message = ownMessage(text) ?? `${proxysCause(status)} (HTTP ${status})`;
+  if (status < 404 && /needs an API key|API key is not valid|^Invalid API key/.test(message)) {
+    return passing(aboutTheKey());
   }
-  return `${STOPPED} (HTTP ${status})`;
+  const seconds = Number(headers.get("Retry-After")) || (status === 429 ? BUSY_SECONDS : undefined);
+  return [408, 429, 502, 503, 504].includes(status) ? passing(message, seconds) : new Error(message);
+}
+
+function ownMessage(text) {
+  try {
+    return JSON.parse(text).error?.toString();
+  } catch {
+    return undefined; // It is a proxy's own page.
+  }
+}
+
+function proxysCause(status) {
+  if (status === 413) return "This is too large for the proxy in front of the server. Send it in parts.";
+  if (status === 429) return "Too many requests. Try again in a moment.";
+  return status < 500 ? "The proxy in front of the server refused this." : STOPPED;
 }
 
 function aboutTheKey() {
@@ -64,7 +81,7 @@ function aboutTheKey() {
   part("key").focus();
   return part("key").value.trim()
     ? "The API key is not valid. Check it, or ask the server's owner for another."
-    : "This server needs an API key. Enter yours above.";
+    : "This server needs an API key. Type yours above, and press Enter.";
 }
 
 /* Gives a signal for each new question, and hangs up on the one before. */

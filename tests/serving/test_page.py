@@ -10,7 +10,7 @@ from browser import chromium, page  # noqa: F401
 from keras_transformer.errors import InputError
 from keras_transformer.serving import access, limits
 from keras_transformer.translation.settings import Settings
-from scripted import Reader, Shouter
+from scripted import Reader, Scripted, Shouter
 
 expect = pytest.importorskip("playwright.sync_api", reason="needs `pip install playwright`").expect
 expect.set_options(timeout=30_000)
@@ -254,14 +254,16 @@ def test_the_api_docs_need_no_network_and_take_a_file(tab, served):
 
 
 def test_a_swap_can_be_taken_back(visit, team):
-    translates(tab := visit(team), mine := "good day\n\nmy friend", "GOOD DAY中 MY FRIEND中")
+    mine, result = "good day\n\nmy <img src=x> &amp; I\n", "GOOD DAY中 MY <img src=x> &amp; I中"
+    translates(tab := visit(team), mine, result)
     tab.evaluate("() => { swap.click(); swap.click(); }")
-    shows(tab, mine, "English", "Chinese", "GOOD DAY中 MY FRIEND中")
+    shows(tab, mine, "English", "Chinese", result)
     tab.click("#swap")
     expect(tab.locator("#status")).to_contain_text("again to get your text back")
-    expect(tab.locator("#text")).to_have_value("GOOD DAY中\n\nMY FRIEND中")
+    expect(tab.locator("#text")).to_have_value("GOOD DAY中\n\nMY <img src=x> &amp; I中\n")
+    assert tab.locator("img").count() == 0
     tab.click("#swap")
-    shows(tab, mine, "English", "Chinese", "GOOD DAY中 MY FRIEND中")
+    shows(tab, mine, "English", "Chinese", result)
     tab.click("#swap")
     expect(tab.locator("#target-name")).to_have_text("English")
     tab.press("#text", "ControlOrMeta+z")
@@ -332,7 +334,10 @@ def test_the_model_the_target_and_joining_lines_are_remembered(visit, serve, bot
     expect(tab.locator("#target")).to_have_value("de")
 
 
-def test_a_note_explains_the_viewers_placeholders(tab):
+def test_a_note_explains_the_viewers_placeholders(visit, serve):
+    tab = visit(serve(model=Scripted(lambda x: [x.upper().replace("1,250.50", "125")], "de")))
+    translates(tab, "It costs $1,250.50", "IT COSTS $1,250.50")
+    expect(tab.locator("#attention-note")).to_contain_text(re.compile(r"as “It costs \$\d+”"))
     translates(tab, "See https://example.org/a now", "SEE https://example.org/a NOW")
     expect(tab.locator("#attention-note")).to_contain_text("The model read your sentence as “See")
     expect(tab.locator(".kt-viewer")).not_to_contain_text("example")
@@ -373,6 +378,7 @@ def test_files_wait_for_the_key_the_rate_and_the_server(
     serve,
     both_ways,
     key_file,
+    tmp_path,
     monkeypatch,
 ):
     monkeypatch.setattr(access, "monotonic", lambda: now)
@@ -391,11 +397,15 @@ def test_files_wait_for_the_key_the_rate_and_the_server(
     tab.clock.fast_forward(60_000)
     expect(saved).to_have_text(["Save a.zh.txt", "Save b.zh.txt"])
     stop(client)
-    tab.set_input_files("#file", file("c.txt"))
+    for name in ("c.txt", "gone.txt"):
+        (tmp_path / name).write_text("Go")
+    tab.set_input_files("#file", [tmp_path / "c.txt", tmp_path / "gone.txt"])
     expect(trouble).to_contain_text("Check that it is running")
+    (tmp_path / "gone.txt").unlink()
     serve(port=client.port, **both_ways)
     tab.get_by_role("button", name="Try again").click()
     expect(saved).to_have_count(3)
+    expect(trouble).to_contain_text("The file cannot be read")
 
 
 def test_leaving_asks_first_only_while_a_file_runs(chromium, served):  # noqa: F811

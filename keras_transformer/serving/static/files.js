@@ -26,7 +26,7 @@ async function take(files, folders = []) {
     else inLine = inLine.then(() => run(file, choice, row));
     return row.element;
   });
-  part("files").append(...rows);
+  part("files").prepend(...rows);
   rows[0].scrollIntoView({ block: "nearest" });
 }
 
@@ -90,7 +90,8 @@ function woken(seconds, signal) {
 
 async function translate(file, { source, target, model }, signal) {
   // To `fetch`, a file that cannot be read looks just like a server that is down.
-  await file.slice(0, 1).arrayBuffer().catch(() => Promise.reject(new Error(UNREADABLE)));
+  const start = file.size ? file.slice(0, 1) : file; // One that is gone has no size.
+  await start.arrayBuffer().catch(() => Promise.reject(new Error(UNREADABLE)));
   const form = new FormData();
   const fields = { source: source || "und", target: target || "und", model, file };
   Object.entries(fields).forEach((field) => form.append(...field));

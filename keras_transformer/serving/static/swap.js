@@ -1,7 +1,7 @@
 /* Swapping the languages, in such a way that the user's own text can always be had back. */
 
 import { choose, chosen, reverse } from "./choices.js";
-import { part } from "./parts.js";
+import { make, part } from "./parts.js";
 import { resultText, showTranslation, shown } from "./result.js";
 
 let moved = null; // The `translation` that was put in the text box, and the `value` that it gave it.
@@ -35,8 +35,13 @@ export function swapBack() {
 function replaceText(text) {
   const [box, focused] = [part("text"), document.activeElement];
   box.focus({ preventScroll: true });
-  box.select();
-  if (!document.execCommand("insertText", false, text)) box.value = text;
+  // Chromium lays the page out for each line of `insertText`. Escaped HTML goes in all at once.
+  const edits = [["insertHTML", make("div", {}, text).innerHTML], ["insertText", text]];
+  const isDone = edits.some(([command, value]) => {
+    box.select();
+    return document.execCommand(command, false, value) && box.value === text;
+  });
+  if (!isDone) box.value = text;
   if (focused === box) return;
   box.blur(); // Or a phone would open its keyboard.
   focused.focus({ preventScroll: true });

@@ -87,7 +87,8 @@ async def translated(
     _, version, model, resources = choice
     beam = beam or max(model.settings.beam, n_best)
     check_beam(beam, n_best)
-    coroutine, rounds = translating(texts, model.settings, resources), searches(beam, n_best)
+    coroutine = translating(texts, model.settings, model.engine.count_tokens, resources)
+    rounds = searches(beam, n_best)
     size = size_of(texts) + _SENTENCE * len(texts)
     sources, results = await computed(size, advance, coroutine, None)
     check_count(len(sources or ()))

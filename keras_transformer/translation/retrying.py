@@ -1,32 +1,50 @@
-"""Translating one sentence, so that it keeps its spans and its numbers and does not loop.
+"""Translating one sentence, so that it keeps its spans and its meaning and does not loop.
 
 The model's best hypothesis is checked. If it fails, the best of a wider search that passes is
-taken, and then other placeholders are tried. At last the words between the spans go piece by piece.
+taken. Then the model is given an easier source: with a plainer negation, with what it lost hidden
+from it, clause by clause, and at last piece by piece.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from unicodedata import normalize
 
 from keras_transformer.formats.pairs import Pair
+from keras_transformer.languages import HAN, Languages
 from keras_transformer.translation.checks.loops import without_loops
-from keras_transformer.translation.checks.numbers import Languages, Number, as_written, lost_numbers
+from keras_transformer.translation.checks.negation import negation_fault, rephrased
+from keras_transformer.translation.checks.numbers import (
+    Loss,
+    as_written,
+    lost_amounts,
+    lost_numbers,
+)
+from keras_transformer.translation.checks.omissions import TOO_SHORT, is_too_short, lost_latin_words
+from keras_transformer.translation.checks.quantities import lost_times, lost_units
 from keras_transformer.translation.coroutines import Coroutine, together
 from keras_transformer.translation.engine import Translation
 from keras_transformer.translation.masking import FOR_NUMBERS, FORMS, Form, Masked
 from keras_transformer.translation.patterns import syntax_in
 from keras_transformer.translation.spans import (
     ANY_MARK,
+    CLOSE,
+    OPEN,
     WORD,
     Item,
     Span,
+    dealt,
     flat,
     has_words,
     spans_of,
     with_spans,
 )
+from keras_transformer.translation.words import words_of
 
 PIECE_BY_PIECE = "Translated piece by piece"
+# Where a sentence may be cut, the best first. The last two are only for one that does not fit.
+_PAUSES = (r"[;:] +|[；：] *", r", +|， *", r"[ 、]+", r"(?<=[^\0-~]).")
 _CORE = re.compile(r"(?s)(\W*)(.*[\w.!?。！？%])(.*)")
 
 
@@ -39,7 +57,8 @@ class Version:
     truncated: bool = False
     seen: Pair | None = None  # What the model read and wrote, if it did so in one go.
     faults: list[str] = field(default_factory=list)  # Each is a warning.
-    lost: list[Number] = field(default_factory=list)
+    lost: list[Loss] = field(default_factory=list)
+    needs_less: bool = False  # Whether it has a fault that shorter sources may mend.
 
 
 def with_retries(
@@ -49,13 +68,26 @@ def with_retries(
 
     It is to be sent a search's hypotheses: at first of the usual one, and then of a wide one.
     """
-    found = yield from _attempts(sentence, (FORMS[0], *FORMS), languages, token)
+    found = yield from _attempts(sentence, FORMS[:1], languages, token)
+    plainer = rephrased(flat(sentence), languages[0])
+    if found and found[0].needs_less and plainer != flat(sentence):
+        sentence, found = dealt(plainer, iter(spans_of(sentence))), []
+    if not found or found[0].faults:
+        found = _best([*found, *(yield from _attempts(sentence, FORMS, languages, token))])
     if found and (lost := found[0].lost):
         # Grammar depends on a number, so it is hidden from the model only as a last resort.
-        text = flat(sentence)
-        hidden = ((x.start, x.end, Span(WORD, (), as_written(x, text, languages))) for x in lost)
-        others = yield from _attempts(with_spans(sentence, hidden), FOR_NUMBERS, languages, token)
-        found = _best([*found, *others])
+        widest_first = sorted(lost, key=lambda each: each.start - each.end)
+        hidden = with_spans(
+            sentence, ((x.start, x.end, Span(WORD, (), x.written)) for x in widest_first)
+        )
+        forms = FOR_NUMBERS if all(each.is_number for each in lost) else FORMS
+        found = _best([*found, *(yield from _attempts(hidden, forms, languages, token))])
+    if found and (found[0].needs_less or found[0].truncated) and (halves := halved(sentence)):
+        whole = yield from by_clauses(
+            halves, languages, lambda x: with_retries(x, languages, token)
+        )
+        if len(whole.faults) + whole.truncated < len(found[0].faults) + found[0].truncated:
+            return [whole]
     if found:
         return found
     if not spans_of(sentence):
@@ -65,18 +97,57 @@ def with_retries(
     return [(yield from _piece_by_piece(sentence, languages, token))]
 
 
+def halved(sentence: Sequence[Item], pauses: int = 2) -> list[list[Item]]:
+    """Cut outside any tag, near its middle, at the best of so many kinds of pause. Or empty."""
+    text = flat(sentence)
+    depths = list(accumulate((x == OPEN) - (x == CLOSE) for x in text))
+    for pause in _PAUSES[:pauses]:
+        cuts = [x.end() for x in re.finditer(pause, text) if not depths[x.end() - 1]]
+        least = len(text) // 10 + 1
+        if cuts := [cut for cut in cuts if least <= cut <= len(text) - least]:
+            cut, spans = min(cuts, key=lambda x: abs(2 * x - len(text))), iter(spans_of(sentence))
+            if has_words(text[:cut]) and has_words(text[cut:]):
+                return [dealt(text[:cut].rstrip(), spans), dealt(text[cut:], spans)]
+    return []
+
+
+def by_clauses(
+    halves: list[list[Item]],
+    languages: Languages,
+    translate: Callable[[list[Item]], Coroutine[list[Version]]],
+) -> Coroutine[Version]:
+    """Each half alone, joined by the source's mark as the target language writes it."""
+    text, spans = flat(halves[0]), spans_of(halves[0])
+    mark = normalize("NFKC", text[-1]) if text[-1] in ",;:，；：" else ""
+    halves = [dealt(text[:-1] if mark else text, iter(spans)), halves[1]]
+    first, second = (each[0] for each in (yield from together(list(map(translate, halves)))))
+    left, right = flat(first.items).rstrip(" .。,，;；:："), flat(second.items)
+    if HAN.search(left + right):
+        mark = mark and chr(ord(mark) + 0xFEE0)
+    else:
+        mark += " "
+        opening = re.match(r"[A-Z][a-z]*\b", right)
+        if opening and opening[0].lower() in words_of(languages[1]).get("openings", "").split():
+            right = right[0].lower() + right[1:]
+    return Version(
+        dealt(left + mark + right, iter(spans_of([*first.items, *second.items]))),
+        first.score + second.score,
+        first.truncated or second.truncated,
+        faults=first.faults + second.faults,
+    )
+
+
 def _attempts(
     sentence: Sequence[Item], forms: Iterable[Form], languages: Languages, token: str
 ) -> Coroutine[list[Version]]:
-    found: list[Version] = []
-    for number, form in enumerate(forms):
+    """With one form after another, until the model gives all the placeholders back."""
+    for form in forms:
         if (masked := Masked(sentence, form)).text is not None:
             [hypotheses] = yield [token + masked.text]
             checked = (_checked(each, masked, sentence, languages) for each in hypotheses)
-            found = _best([*found, *filter(None, checked)])
-        if (found and not found[0].faults) or (number and (found or not spans_of(sentence))):
-            break
-    return found
+            if (found := _best(list(filter(None, checked)))) or not spans_of(sentence):
+                return found
+    return []
 
 
 def _best(versions: list[Version]) -> list[Version]:
@@ -102,11 +173,38 @@ def _checked(
         return None
     if not any(map(str.isalnum, flat(items))):
         return None
-    plain = flat(sentence)
-    lost = lost_numbers(plain, flat(items), languages)
-    faults += [f"The translation lacks the number {plain[x.start : x.end]}." for x in lost]
+    plain, written = flat(sentence), flat(items)
+    lost = _losses(plain, written, languages)
+    general = _general_faults(plain, written, languages)
+    faults += [*general, *(each.message for each in lost)]
     seen = source, hypothesis.text
-    return Version(items, hypothesis.score, hypothesis.truncated, seen, faults, lost)
+    return Version(items, hypothesis.score, hypothesis.truncated, seen, faults, lost, bool(general))
+
+
+def faults_of(source: str, translation: str, languages: Languages) -> list[str]:
+    """What the checks of meaning say of any translation."""
+    both = source, translation, languages
+    return [*_general_faults(*both), *(each.message for each in _losses(*both))]
+
+
+def _general_faults(source: str, translation: str, languages: Languages) -> list[str]:
+    both = source, translation, languages
+    return list(filter(None, [negation_fault(*both), TOO_SHORT * is_too_short(*both)]))
+
+
+def _losses(source: str, translation: str, languages: Languages) -> list[Loss]:
+    both = source, translation, languages
+    wider = [*lost_times(*both), *lost_units(*both), *lost_latin_words(*both)]
+    return wider + [
+        Loss(
+            x.start,
+            x.end,
+            as_written(x, source, languages),
+            f"The translation lacks the number {source[x.start : x.end]}.",
+            is_number=True,
+        )
+        for x in (*lost_numbers(*both), *lost_amounts(*both))
+    ]
 
 
 def _piece_by_piece(

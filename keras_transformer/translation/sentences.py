@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from keras_transformer.corpus.sentences import ODD_SPACE, segmenter_code, sentence_ends
 from keras_transformer.languages import is_chinese
 from keras_transformer.translation.spans import BREAK, CLOSE, OPEN, POINT, WORD
+from keras_transformer.translation.words import words_of
 
 _LINE = re.compile(r"[^\n\r\v\f\x85\u2028\u2029]+")
 _LIKE_SPACE = re.compile(rf"{ODD_SPACE}|[{OPEN}{CLOSE}{POINT}]")  # To sentencex, tags are too.
@@ -59,6 +60,7 @@ def split_sentences(text: str, lang: str | None, only_lines: bool = False) -> Ou
     sentences, gaps, done = [], [], 0
     for line in _LINE.finditer(plain):
         ends = [] if only_lines else sorted(_ends(line[0], code))
+        ends = [end for end in ends if not _is_abbreviation(line[0], end, lang)]
         for start, end in _ranges(text[line.start() : line.end()], line[0], ends):
             gaps.append(text[done : line.start() + start])
             done = line.start() + end
@@ -71,6 +73,14 @@ def _ends(line: str, code: str) -> set[int]:
     if (bare := _NOT_APOSTROPHE.sub(" ", line)) != line:
         ends.update(_inner_ends(line, sentence_ends(bare, code)))
     return {end for end in ends if not (line[end - 1].isascii() and line[end : end + 1] == _NAME)}
+
+
+def _is_abbreviation(line: str, end: int, lang: str | None) -> bool:
+    """As in "Sept. 5". Before a capital it may well end a sentence too, as in "I said no."."""
+    word = re.search(r"(?<![\w.])([^\W\d][\w.]{0,6})\.$", line[max(end - 10, 0) : end])
+    following = line[end : end + 9].lstrip()[:1]
+    is_known = word and word[1].lower() in words_of(lang or "en").get("abbreviations", "").split()
+    return bool(is_known and following and not following.isupper())
 
 
 def _inner_ends(line: str, cuts: Iterator[int]) -> Iterator[int]:

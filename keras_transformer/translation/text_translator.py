@@ -204,7 +204,8 @@ class TextTranslator:
             found = dict(zip(unique, model.hypotheses(unique, beam, n_best, report), strict=True))
             return [found[source] for source in sources]
 
-        return finish(translating(texts, model.settings, resources, whole_lines), search)
+        count = model.engine.count_tokens
+        return finish(translating(texts, model.settings, count, resources, whole_lines), search)
 
     def alternatives(
         self,

@@ -2,22 +2,26 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
+from unicodedata import normalize
 
 from keras_transformer.formats.pairs import Pair
 from keras_transformer.formats.segments import Pieces, joined
-from keras_transformer.translation import notices
+from keras_transformer.languages import HAN, is_chinese
+from keras_transformer.translation import notices, preparing
 from keras_transformer.translation.coroutines import Coroutine, together
 from keras_transformer.translation.engine import Translation, different
 from keras_transformer.translation.masking import with_terms_spaced
 from keras_transformer.translation.memory import Memory
 from keras_transformer.translation.patterns import with_protected
+from keras_transformer.translation.preparing import CountTokens
 from keras_transformer.translation.resources import Resources
-from keras_transformer.translation.retrying import Version, with_retries
+from keras_transformer.translation.retrying import Version, by_clauses, halved, with_retries
 from keras_transformer.translation.sentences import split_sentences
 from keras_transformer.translation.settings import Settings
 from keras_transformer.translation.spans import (
+    ANY_MARK,
     WORD,
     Item,
     Span,
@@ -70,14 +74,24 @@ def searches(beam: int, n_best: int) -> Iterator[tuple[int, int | None]]:
 
 
 def translating(
-    texts: Sequence[Pieces], settings: Settings, resources: Resources, whole_lines: bool = False
+    texts: Sequence[Pieces],
+    settings: Settings,
+    count_tokens: CountTokens,
+    resources: Resources,
+    whole_lines: bool = False,
 ) -> Coroutine[list[Translated]]:
     """It is to be sent each source's hypotheses, from each of the `searches` in turn."""
-    return together([_text(pieces, settings, resources, whole_lines) for pieces in texts])
+    return together(
+        [_text(pieces, settings, count_tokens, resources, whole_lines) for pieces in texts]
+    )
 
 
 def _text(
-    pieces: Pieces, settings: Settings, resources: Resources, whole_lines: bool
+    pieces: Pieces,
+    settings: Settings,
+    count_tokens: CountTokens,
+    resources: Resources,
+    whole_lines: bool,
 ) -> Coroutine[Translated]:
     token, pieces = _language_token(pieces, settings)
     if known := resources.memory.find(pieces):
@@ -87,24 +101,45 @@ def _text(
     targets = {each["prefix"]: each["target_lang"] for each in settings.tasks}
     languages = settings.source_lang, targets[token] if token else settings.target_lang
     items = with_protected(items_of(pieces))
-    items = paired(with_spans(items, resources.glossary.find(flat(items))))
+    items = with_spans(items, resources.glossary.find(flat(items)))
+    items = paired(with_spans(items, preparing.unspellable(flat(items), settings)))
     outline = split_sentences(flat(items), settings.source_lang, whole_lines)
     spans = iter(spans_of(items))
     in_turn = itertools.chain(*itertools.zip_longest(outline.gaps, outline.sentences, fillvalue=""))
     parts = [dealt(part, spans) for part in in_turn]
     gaps, sentences = parts[::2], parts[1:-1:2]
+    has_han = bool(HAN.search(flat(items)))
     reused = [_reused(sentence, resources.memory) for sentence in sentences]
 
     def coroutine(sentence: list[Item], known: list[Item] | None) -> Coroutine[list[Version]]:
         if known:
             return [_from_memory(known, as_source(sentence), resources.memory)]
-        if not has_words(flat(sentence)):
+        if not _is_for_the_model(text := flat(sentence), has_han, languages[0]):
             return [Version(sentence)]
+        plain = preparing.prepared(text, count_tokens, languages[0])
+        versions = yield from within_window(dealt(plain, iter(spans_of(sentence))))
+        return [replace(x, items=mended(x.items, sentence, plain)) for x in versions]
+
+    def within_window(sentence: list[Item], is_part: bool = False) -> Coroutine[list[Version]]:
+        """One that does not fit is cut at every semicolon, and then wherever it must be."""
+        pauses = 4 if _is_too_long(sentence, settings, count_tokens) else int(is_part)
+        if pauses and (halves := halved(sentence, pauses)):
+            return [(yield from by_clauses(halves, languages, lambda x: within_window(x, True)))]
         return (yield from with_retries(sentence, languages, token))
+
+    def mended(translation: list[Item], source: list[Item], read: str) -> list[Item]:
+        text = flat(translation)
+        if text == read and spans_of(translation) == spans_of(source):
+            return source
+        if read != flat(source):
+            text = preparing.with_copies_as_they_were(text, flat(source))
+        text = preparing.with_quotation_marks(text, languages[1])
+        return dealt(text, iter(spans_of(translation)))
 
     def whole(versions: list[Version]) -> Version:
         texts = [flat(version.items) for version in versions]
         text = flat(items) if texts == outline.sentences else outline.join(texts, languages[1])
+        text = preparing.with_quotation_marks(text, languages[1])
         in_turn = zip(gaps, [*(version.items for version in versions), []], strict=True)
         spans = iter(spans_of(itertools.chain(*itertools.chain(*in_turn))))
         score = sum((version.score for version in versions), 0.0)
@@ -118,13 +153,26 @@ def _text(
     best = [versions[0] for versions in found]
     ranks = range(max(map(len, found), default=1))
     wholes = [whole([each[min(rank, len(each) - 1)] for each in found]) for rank in ranks]
+    read = " ".join(x for x in outline.sentences if _is_for_the_model(x, has_han, languages[0]))
     return Translated(
         as_target(wholes[0].items),
         different(_translations(wholes)),
         [_sentence(token, *each, settings) for each in zip(sentences, found, strict=True)],
-        list(dict.fromkeys(_warnings(flat(items), best, settings))),
+        list(dict.fromkeys(_warnings(read, best, settings))),
         reused=bool(reused) and all(reused),
     )
+
+
+def _is_for_the_model(sentence: str, beside_chinese: bool, lang: str | None) -> bool:
+    """An English sentence in a Chinese text stays as it is."""
+    is_english = beside_chinese and is_chinese(lang) and not HAN.search(sentence)
+    return has_words(sentence) and not (is_english and normalize("NFKC", sentence).isascii())
+
+
+def _is_too_long(sentence: list[Item], settings: Settings, count_tokens: CountTokens) -> bool:
+    """With room for the prefix and the placeholders. A token has at least a byte."""
+    text = settings.prefix + ANY_MARK.sub(" X10 ", flat(sentence))
+    return len(text.encode()) + 2 >= settings.max_tokens <= count_tokens([text])[0] + 2
 
 
 def _language_token(pieces: Pieces, settings: Settings) -> tuple[str, Pieces]:

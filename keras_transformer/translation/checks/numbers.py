@@ -11,8 +11,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
+from typing import NamedTuple
 
 from keras_transformer.formats.plurals import locale_of
+from keras_transformer.languages import Languages, is_chinese
+from keras_transformer.translation.words import pattern_of, words_of
 
 _CHINESE = re.compile(
     r"[零〇一二两三四五六七八九十百千万亿]{1,30}(?:点[零一二三四五六七八九]{1,9}[万亿]?)?"
@@ -103,7 +106,6 @@ def _words(lang: str | None) -> tuple[dict[str, int], re.Pattern[str]]:
     return values, re.compile(rf"\b(?:{'|'.join(map(re.escape, longest_first))}){end}")
 
 
-Languages = tuple[str | None, str | None]
 Reading = tuple[Decimal, ...]  # The values that a number may stand for together, as in 12.03.2020.
 
 _SPACES = " \u00a0\u2009\u202f'’"
@@ -114,6 +116,12 @@ _GROUPED = re.compile(r"([1-9]\d{0,2}(\D)\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?"
 _CHINESE_UNITS = {"十": 10, "百": 100, "千": 1000, **dict.fromkeys("万萬", 10**4)}
 _CHINESE_UNITS |= dict.fromkeys("亿億", 10**8)
 _CHINESE_SCALE = re.compile(r" ?[多余]?([十百千]?[万萬亿億]{1,2}|[百千])")
+# Not 十分, 千万 or 百姓, which are words, nor 三四十 or 几十万, which are vague.
+_CHINESE_AMOUNT = re.compile(
+    r"(?<![\d一二两三四五六七八九十百千万亿几数上点])"
+    r"(?:[一二两三四五六七八九][十百千万亿]|十[一二三四五六七八九万亿])[零一二两三四五六七八九十百千万亿]{0,24}+"
+    r"(?![克米瓦卡几点]|年代|分之)"
+)
 _VERSION = re.compile(r"\d{1,2}(?:\.\d{1,2}){2,}")
 _NEGATIVE = re.compile(r"(?:^|[^\d\s] |[(（\u4e00-\u9fff])[-−]$")
 _MINUS = re.compile(r"(?i)[-−–] ?\d|minus|moins|menos|negativ|below|unter|零下|负")
@@ -127,6 +135,85 @@ class Number:
     end: int
     readings: list[Reading]  # The plainest first.
     scale: int = 1
+    is_spelled: bool = False
+
+
+class Loss(NamedTuple):
+    """A part of a source that its translation lacks, and how the target language writes it."""
+
+    start: int
+    end: int
+    written: str
+    message: str
+    is_number: bool = False
+
+
+def numbers_in(text: str, lang: str | None) -> list[Number]:
+    """Those in digits, and in a language that we know the amounts in words or in characters."""
+    return _numbers(text, lang, True) + _amounts(text, lang)
+
+
+def lost_amounts(source: str, translation: str, languages: Languages) -> list[Number]:
+    """The amounts that the source spells out, and the translation has in no form."""
+    if not (all(map(words_of, languages)) and (wanted := _amounts(source, languages[0]))):
+        return []
+    numbers = numbers_in(translation, languages[1])
+    offered = {value for number in numbers for reading in number.readings for value in reading}
+    offered |= {*spelled_values(translation, languages[1])}
+    return [number for number in wanted if number.readings[0][0] not in offered]
+
+
+def _amounts(text: str, lang: str | None) -> list[Number]:
+    """Only those of over a dozen. Smaller ones are often idioms, articles or pronouns."""
+    found: list[tuple[int, int, Decimal]] = []
+    if is_chinese(lang):
+        for each in _CHINESE_AMOUNT.finditer(text):
+            found += [(*each.span(), value) for value in _chinese(each[0])]
+    elif pattern_of(lang, "amount").search(text):
+        found += _spelled_amounts(text, lang)
+    return [Number(a, b, [(value,)], is_spelled=True) for a, b, value in found if value > 12]
+
+
+def _spelled_amounts(text: str, lang: str | None) -> Iterator[tuple[int, int, Decimal]]:
+    """As in "two thousand three hundred and five"."""
+    run, part, values = _amount_patterns(lang)
+    for found in run.finditer(text):
+        total = current = 0
+        for value in (values[word.lower()] for word in part.findall(found[0])):
+            if value < 100 and current % 100 and (current % 10 or value >= 20):
+                break  # "Nineteen eighty", or "one and two".
+            if value == 100:
+                current = max(current, 1) * 100
+            elif value >= 1000:
+                larger = total * (total > value)  # The millions, when the thousands come.
+                total, current = larger + max(total - larger + current, 1) * value, 0
+            else:
+                current += value
+        else:
+            is_bare = values[part.findall(found[0])[0].lower()] >= 100  # As in "a few hundred".
+            if not is_bare or re.search(
+                r"(?i)\ba $", text[max(found.start() - 3, 0) : found.start()]
+            ):
+                yield *found.span(), Decimal(total + current)
+
+
+@lru_cache(16)
+def _amount_patterns(lang: str | None) -> tuple[re.Pattern[str], re.Pattern[str], dict[str, int]]:
+    """A run of number words, one such word, and their values."""
+    from unicode_rbnf import RbnfEngine
+
+    engine = RbnfEngine.for_language(locale_of(lang or "en").language)
+
+    def spelled(number: int) -> str:
+        return engine.format_number(number).text.lower().replace("\xad", "")
+
+    values = {spelled(n): n for n in range(1, 100)}
+    values |= {name: scale for name, (scale, is_long) in _scales(lang).items() if is_long}
+    values[spelled(200).removeprefix(spelled(2)).strip(" -s")] = 100
+    word = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))
+    between = f"(?:[ -]| {words_of(lang)['and']} )?"
+    run = rf"(?<![\w-])(?<!\d )(?:{word})(?:{between}(?:{word})){{0,20}}\b(?!-[a-z]+th)"
+    return re.compile(run, re.IGNORECASE), re.compile(word, re.IGNORECASE), values
 
 
 def lost_numbers(source: str, translation: str, languages: Languages) -> list[Number]:
@@ -140,7 +227,9 @@ def lost_numbers(source: str, translation: str, languages: Languages) -> list[Nu
     if lost := [number for number in wanted if not _take(number, offered)]:
         # Beside digits that the source lacks, "a" or "ein" is more likely an article than a 1.
         has_others = any(count > 0 for count in offered.values())
-        words = spelled_values(translation, languages[1])
+        words = [*spelled_values(translation, languages[1])]
+        amounts = (x.readings[0][0] for x in _amounts(translation, languages[1]))
+        words += [value for value in amounts if value not in words]
         offered.update(value for value in words if value != 1 or not has_others)
     starts = {number.start for number in lost if not _take(number, offered)}
     unsigned = not _MINUS.search(translation)
@@ -150,6 +239,8 @@ def lost_numbers(source: str, translation: str, languages: Languages) -> list[Nu
 def as_written(number: Number, source: str, languages: Languages) -> str:
     """The number as the target language writes it. What may be a time or a version stays."""
     spelling, (reading, *others) = source[number.start : number.end], number.readings
+    if number.is_spelled:
+        return written_in(reading[0], languages[1])
     if not all(languages) or len(reading) != 1 or len(spelling) > 24:
         return spelling
     if number.scale > 1:

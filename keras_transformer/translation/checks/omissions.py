@@ -1,0 +1,43 @@
+"""What a translation has left out: much of its source, or a Latin word of a Chinese one."""
+
+import re
+from collections.abc import Iterator
+
+from keras_transformer.languages import HAN, Languages, is_chinese
+from keras_transformer.translation.checks.numbers import Loss
+from keras_transformer.translation.words import words_of
+
+TOO_SHORT = "The translation is far shorter than its source, and may have left something out."
+_LEAST_SHARE = 0.5
+_LEAST_SOURCE = 40  # Letters. A short phrase may rightly shrink to a word.
+_HAN_AS_LETTERS = 2.8
+_LATIN_WORD = re.compile(r"(?<![A-Za-z\d])[A-Za-z][A-Za-z\d]+(?: [A-Za-z][A-Za-z\d]+)*")
+
+
+def is_too_short(source: str, translation: str, languages: Languages) -> bool:
+    if not all(map(words_of, languages)) or (size := _size(source)) < _LEAST_SOURCE:
+        return False
+    return _size(translation) < _LEAST_SHARE * size
+
+
+def lost_latin_words(source: str, translation: str, languages: Languages) -> Iterator[Loss]:
+    """In Chinese they are names and terms, which are not translated.
+
+    One in brackets usually repeats the words before it.
+    """
+    if is_chinese(languages[0]) and HAN.search(source):
+        for found in _LATIN_WORD.finditer(source):
+            is_unit = re.search(r"\d ?$", source[max(found.start() - 2, 0) : found.start()])
+            is_gloss = re.search(
+                r"[(（][^()（）]*$", source[max(found.start() - 60, 0) : found.start()]
+            )
+            if not (
+                is_unit
+                or is_gloss
+                or all(re.search(f"(?i)(?<![a-z]){x}", translation) for x in found[0].split())
+            ):
+                yield Loss(*found.span(), found[0], f'The translation lacks "{found[0][:80]}".')
+
+
+def _size(text: str) -> float:
+    return sum(map(str.isalnum, text)) + (_HAN_AS_LETTERS - 1) * len(HAN.findall(text))

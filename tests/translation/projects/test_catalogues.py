@@ -50,11 +50,11 @@ def test_settings_among_messages_stay(translate):
     ("source", "read", "written", "wanted"),
     [
         ("E&xit", "Exit", "退出", "退出(&X)"),
-        ("Save _As...", "Save As...", "另存为...", "另存为(_A)..."),
+        ("Save _As...", "Save as...", "另存为...", "另存为(_A)..."),
         ("Pre_ferences", "Preferences", "Einstellungen", "_Einstellungen"),
         ("&Open the file", "Open the file", "Datei oben offen", "Datei &oben offen"),
         ("&Name of {name}", "Name of X1", "X1 heißt nun", "{name} heißt &nun"),
-        ("Find && &Replace", "Find & Replace", "Suchen & ersetzen", "Suchen && e&rsetzen"),
+        ("Find && &Replace", "Find & replace", "Suchen & ersetzen", "Suchen && e&rsetzen"),
         ("&File", "File", "Файл", "&Файл"),
         ("退出(&X)", "退出", "Exit", "E&xit"),
         ("R&D costs", "R&D costs", "研发费用", "研发费用"),
@@ -225,7 +225,7 @@ def test_a_region_that_was_asked_for_stays_in_the_header(tmp_path, asked, named)
     ("text", "encoding", "lang", "named"),
     [
         ("It costs £5.", "cp1252", "en", "windows-1252"),
-        ("Don’t go – it’s late…", "cp1252", "en", "windows-1252"),
+        ("Let’s go – it’s late…", "cp1252", "en", "windows-1252"),
         ("你好", "gbk", "zh", "gb18030"),
         ("Привет", "cp1251", "ru", "windows-1251"),
     ],

@@ -8,7 +8,7 @@ from it, clause by clause, and at last piece by piece.
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from unicodedata import normalize
 
 from keras_transformer.formats.pairs import Pair
@@ -76,10 +76,8 @@ def with_retries(
         found = _best([*found, *(yield from _attempts(sentence, FORMS, languages, token))])
     if found and (lost := found[0].lost):
         # Grammar depends on a number, so it is hidden from the model only as a last resort.
-        widest_first = sorted(lost, key=lambda each: each.start - each.end)
-        hidden = with_spans(
-            sentence, ((x.start, x.end, Span(WORD, (), x.written)) for x in widest_first)
-        )
+        lost = [*_around(lost, flat(sentence), languages), *lost]
+        hidden = with_spans(sentence, ((x.start, x.end, Span(WORD, (), x.written)) for x in lost))
         forms = FOR_NUMBERS if all(each.is_number for each in lost) else FORMS
         found = _best([*found, *(yield from _attempts(hidden, forms, languages, token))])
     if found and (found[0].needs_less or found[0].truncated) and (halves := halved(sentence)):
@@ -95,6 +93,24 @@ def with_retries(
             Version(list(sentence), faults=["The model gave no translation. The source stays."])
         ]
     return [(yield from _piece_by_piece(sentence, languages, token))]
+
+
+def _around(lost: list[Loss], source: str, languages: Languages) -> list[Loss]:
+    """The times and quantities of which these are a part. Unchecked, their rest could get lost."""
+    every = (*lost_times(source, "", languages), *lost_units(source, "", languages))
+    return [x for x in every if any(x.start <= each.start < x.end for each in lost)]
+
+
+def _said_once(items: list[Item]) -> list[Item]:
+    """A model that sees a placeholder for 3,000元 may add a 元 of its own."""
+    result = items[:1]
+    for before, item in pairwise(items):
+        is_amount = isinstance(before, Span) and re.search(r"\d", before.target or "")
+        unit = re.sub(r".*[\d\s]", "", before.target or "") if isinstance(before, Span) else ""
+        if is_amount and unit and isinstance(item, str):
+            item = re.sub(rf"^ ?{re.escape(unit)}(?![a-z])", "", item)
+        result.append(item)
+    return result
 
 
 def halved(sentence: Sequence[Item], pauses: int = 2) -> list[list[Item]]:
@@ -173,6 +189,7 @@ def _checked(
         return None
     if not any(map(str.isalnum, flat(items))):
         return None
+    items = _said_once(items)
     plain, written = flat(sentence), flat(items)
     lost = _losses(plain, written, languages)
     general = _general_faults(plain, written, languages)

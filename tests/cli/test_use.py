@@ -15,7 +15,7 @@ def test_standard_input_gets_one_line_for_each_line(trained):
     lines = [
         "\ufeffforty-seven\r",
         "",
-        "one " * 400,
+        "one" * 400,  # With spaces it would be split.
         "sixty-two\u2028fifty-one",
         "ten %s",
         "ninety-three",

@@ -97,6 +97,7 @@ def test_paragraphs_keep_their_line_breaks(translator):
 def test_input_over_the_limit_is_flagged_and_its_neighbours_are_unharmed(translator):
     texts = ["forty-seven", "one " * 5000, "sixty-two"]
     assert [found[0].truncated for found in translator.alternatives(texts)] == [False, True, False]
+    texts[1] = "one" * 5000  # `translate` would split it, if it had a space.
     with pytest.warns(UserWarning, match="Text 2: Truncated.* 256 tokens"):
         assert translator.translate(texts)[::2] == ["四十七", "六十二"]
 

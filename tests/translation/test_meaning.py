@@ -21,6 +21,7 @@ WRONG = [
     ("en", "zh", "It costs HK$350.", "售价350美元。", "another unit"),
     ("zh", "en", "收入35亿元。", "It earned NT$3.5 billion.", "another unit"),
     ("en", "zh", "Go at 6:45 a.m.", "下午6:45走。", "time of day"),
+    ("en", "zh", "Go at 10:40 p.m.", "晚上10点40点走。", "time of day"),
     ("en", "de", "Go at 9 p.m.", "Geh um 9 Uhr.", "time of day"),
     ("zh", "en", "晚上8点见。", "See you at 8 am.", "time of day"),
     ("zh", "en", "有一千四百人。", "There are four hundred people.", "一千四百"),
@@ -46,6 +47,7 @@ RIGHT = [
     ("en", "zh", "Go at 6:45 a.m.", "早上6:45走。"),
     ("zh", "en", "有一千四百人。", "There are one thousand four hundred people."),
     ("zh", "de", "有三百二十万人。", "Es sind 3,2 Millionen Menschen."),
+    ("en", "zh", "Half a million came.", "来了五十万人。"),
     ("zh", "en", "我十分感谢。", "I am very grateful."),
     ("en", "fi", "Never take 5 mg at 9 p.m.", "Ota 5 kg klo 9."),  # It cannot judge.
 ]
@@ -79,6 +81,8 @@ def one(source, table, languages=("en", "zh")):
         ("Do not go.", {"Do not go.": ["走。", "别走。"]}, "别走。"),
         ("Never go.", {"Never go.": ["走。", "无法走。"], "Do not go.": ["不要走。"]}, "不要走。"),
         ("Take 5 mg.", {"Take 5 mg.": ["服5公斤。"], "Take X1.": ["服X1。"]}, "服5毫克。"),
+        ("Pay 30 yuan.", {"Pay 30 yuan.": ["付3元。"], "Pay X1.": ["付X1元。"]}, "付30元。"),
+        ("Go at 2:25 pm", {"Go at 2:25 pm": ["下午2点走"], "Go at X1": ["X1走"]}, "下午2:25走"),
         ("Go at 9 pm", {"Go at 9 pm": ["上午9点走"], "Go at X1": ["X1走"]}, "晚上9:00走"),
         (
             "If it rains, do not go.",

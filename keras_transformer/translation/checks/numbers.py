@@ -192,7 +192,7 @@ def _spelled_amounts(text: str, lang: str | None) -> Iterator[tuple[int, int, De
         else:
             is_bare = values[part.findall(found[0])[0].lower()] >= 100  # As in "a few hundred".
             if not is_bare or re.search(
-                r"(?i)\ba $", text[max(found.start() - 3, 0) : found.start()]
+                r"(?i)(?<!half |r of )\ba $", text[max(found.start() - 9, 0) : found.start()]
             ):
                 yield *found.span(), Decimal(total + current)
 

@@ -87,6 +87,7 @@ def lost_times(source: str, translation: str, languages: Languages) -> Iterator[
             is_late_too = is_pm and not pattern_of(ours, "afternoon").search(source)
             is_late_too |= bool(re.search(rf"(?<![\d:.]){hour + 12}[:. ]", translation))
             is_right = is_am or not (is_late_too or "clock" in words_of(theirs))
+        is_right = is_right and not pattern_of(theirs, "malformed_time").search(translation)
         if not is_right and found["hour"] != "12":  # Languages disagree on what 12 at night is.
             time = datetime.time(hour, int(found["minute"] or 0))
             written = format_time(

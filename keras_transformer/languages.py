@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from fontTools.unicodedata import script, script_name
+from fontTools.unicodedata import script, script_horizontal_direction, script_name
 
 from keras_transformer.errors import InputError, OtherLanguages
 
@@ -87,6 +87,10 @@ def written_language(label: str) -> str:
     if not (tag := language_tag(label)):
         return label
     return f"{tag.partition('-')[0]}-{langcodes.get(tag).maximize().script}"
+
+
+def is_right_to_left(label: str) -> bool:
+    return script_horizontal_direction(written_language(label).rpartition("-")[2], "LTR") == "RTL"
 
 
 def closest(scores: Sequence[int]) -> list[int]:

@@ -14,6 +14,7 @@ from keras_transformer.formats.html.document import declared_encoding, read_html
 from keras_transformer.formats.json.document import read_labels, read_messages
 from keras_transformer.formats.json.merging import JsonCatalogue
 from keras_transformer.formats.markdown.document import read_markdown
+from keras_transformer.formats.markdown.merging import MarkdownProse
 from keras_transformer.formats.plain import read_plain
 from keras_transformer.formats.po.document import read_po
 from keras_transformer.formats.po.merging import PoCatalogue
@@ -110,7 +111,8 @@ def parse_catalogue(
 
 
 def as_prose(document: Document, kind: str) -> Prose:
-    return {"Word": WordProse, "SRT": Cues, "WebVTT": Cues}.get(kind, Prose)(document)
+    special = {"Word": WordProse, "Markdown": MarkdownProse, "SRT": Cues, "WebVTT": Cues}
+    return special.get(kind, Prose)(document)
 
 
 def decoded(data: bytes, name: str, encoding: str | None) -> str:

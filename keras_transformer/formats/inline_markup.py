@@ -4,8 +4,10 @@ Each tag costs translation quality. So the model never sees what lies around the
 it sees markup that stands together as one tag.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, cast
 
 from keras_transformer.formats.segments import Pieces, Tag, joined
@@ -15,7 +17,9 @@ from keras_transformer.formats.segments import Pieces, Tag, joined
 class Markup(Tag):
     """A tag as a format reads it. Its payload is its parts: slices of the source, and new text."""
 
-    role: str = ""  # A "link" may not move into another. Other roles are the format's own.
+    # A "link" may not move into another. A "look" may give up part of a word, and what is "fixed"
+    # stays in its word, as a subscript does. Other roles are the format's own.
+    role: str = ""
     thread: str = ""  # Markup of one thread keeps its order, as a bookmark's start and end must.
 
 
@@ -44,7 +48,7 @@ class Condensed:
     """A paragraph's items as `pieces` for the model, and `expand` to turn a translation back."""
 
     def __init__(self, items: Sequence[Item]) -> None:
-        groups = _grouped(merged(items))
+        groups = _grouped(_with_whole_words(merged(items)))
         start, stop = _middle(groups)
         self._before = [item for group in groups[:start] for item in group.items]
         self._after = [item for group in groups[stop:] for item in group.items]
@@ -56,6 +60,69 @@ class Condensed:
         for piece in _threads_in_order(translation, self.pieces):
             items += [piece] if isinstance(piece, str) else piece.payload.items
         return merged(_links_apart([*items, *self._after], self._source))
+
+
+def _with_whole_words(items: list[Item]) -> list[Item]:
+    """With the markup that is inside a word moved to its ends, still in the same order."""
+    result: list[Item] = []
+    word: list[list[Item]] = []  # In turn, some of its letters and the markup after them.
+    runs = [list(run) for _, run in groupby(items, lambda item: isinstance(item, str))]
+    for i, run in enumerate(runs):
+        if not isinstance(text := run[0], str):
+            (word[-1] if word else result).extend(run)
+            continue
+        text = text.replace("\N{SOFT HYPHEN}", "")
+        is_cut = i + 2 < len(runs) and _splits_word(text, runs[i + 1], str(runs[i + 2][0]))
+        if word:
+            word.append([letters := _leading_letters(text)])
+            if not (text := text[len(letters) :]) and is_cut:
+                continue
+            result += _as_one_word(word)
+        letters = _leading_letters(text[::-1])[::-1] if is_cut else ""
+        result.append(text.removesuffix(letters))
+        word = [[letters]] if is_cut else []
+    return merged(_without_empty_looks(merged(result)))
+
+
+def _leading_letters(text: str) -> str:
+    return re.split(r"[\W\d_\u3001-\u9fff]", text, maxsplit=1)[0]
+
+
+def _splits_word(before: str, between: list[Item], after: str) -> bool:
+    """A capital after a small letter starts another word, which a style sheet sets apart."""
+    tags = cast(list[Markup], between)
+    if any(tag.kind in ("word", "break") or tag.role == "fixed" for tag in tags):
+        return False
+    if {("close", "link"), ("open", "link")} <= {(tag.kind, tag.role) for tag in tags}:
+        return False
+    left, right = _leading_letters(before[-1:]), _leading_letters(after[:1])
+    if {"close", "open"} <= {tag.kind for tag in tags} and right.isupper():
+        return False
+    return left.isupper() if right.isupper() else right.islower() and left.lower() != left.upper()
+
+
+def _as_one_word(word: list[list[Item]]) -> list[Item]:
+    """It goes where the most markup was around its letters, or else where most of them were."""
+    depth, ranks = 0, []
+    for letters, *tags in word:
+        ranks.append((depth, len(str(letters))))
+        kinds = [tag.kind for tag in cast(list[Markup], tags) if tag.role != "look"]
+        depth += kinds.count("open") - kinds.count("close")
+    at = ranks.index(max(ranks))
+    before, after = ([tag for _, *tags in side for tag in tags] for side in (word[:at], word[at:]))
+    return [*before, "".join(str(part[0]) for part in word), *after]
+
+
+def _without_empty_looks(items: list[Item]) -> list[Item]:
+    """A pair that has neither text nor a spelling of its own would be a tag for nothing."""
+    result: list[Item] = []
+    for item in items:
+        pair = [x.kind for x in (*result[-1:], item) if isinstance(x, Markup) and not x.payload]
+        if pair == ["open", "close"]:
+            result.pop()
+        else:
+            result.append(item)
+    return result
 
 
 def _piece(group: _Group) -> str | Tag:

@@ -28,7 +28,15 @@ from keras_transformer.formats.segments import (
     text_of,
     without_controls,
 )
-from keras_transformer.formats.wrapping import on_one_line, shares, stripped, unwrapped, width
+from keras_transformer.formats.wrapping import (
+    UNSPACED,
+    breaks_off,
+    on_one_line,
+    shares,
+    stripped,
+    unwrapped,
+    width,
+)
 
 _TIME = r"(?:(\d{1,9}):)?(\d\d?):(\d\d?)(?:[,.:](\d{1,3}))?"
 _TIMING = re.compile(rf"\s*+{_TIME}\s*-->\s*{_TIME}(?:\s.*)?")
@@ -95,6 +103,7 @@ _SRT_TAG = re.compile(r"(</?[A-Za-z][^<>]*+>|\{(?:\\|[A-Za-z]:)[^{}]*+\}|\\[Nnh]
 _SRT_RESERVED = re.compile(r"<(?=[/A-Za-z])|\{(?=\\|[A-Za-z]:)|\\(?=[Nnh])")
 _PAIR = re.compile(r"<(/?)(b|i|u|s|c|v|lang|font)\b", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w{1,32};")
+_SOUND = re.compile(r"[\[(（【][^\[(（【\])）】]++[\])）】]")
 _NAME = r"[A-Z][A-Z\d .'-]{1,30}:\s+"
 # A voice, a dash, the ">>" of broadcast captions, or a name in capitals. Styling may come first.
 _SPEAKER = re.compile(
@@ -134,7 +143,9 @@ class Turn:
 
 def read_turns(cue: Cue, vtt: bool) -> Iterator[Turn]:
     labels = [found[0] if (found := _SPEAKER.match(line[1])) else "" for line in cue.lines]
-    starts = [index for index, label in enumerate(labels) if label or index == 0]
+    # A sound keeps a line of its own. The last of these stands for the line before the first.
+    sounds = [*(_SOUND.fullmatch(_SRT_TAG.sub("", line[1]).strip()) for line in cue.lines), True]
+    starts = [i for i, label in enumerate(labels) if label or sounds[i] or sounds[i - 1]]
     for start, stop in pairwise([*starts, len(labels)]):
         lines, label = cue.lines[start:stop], labels[start]
         texts = [lines[0][1].removeprefix(label), *(line[1] for line in lines[1:])]
@@ -186,7 +197,7 @@ def _spelled(piece: Piece, vtt: bool) -> str:
     return html.escape(piece, quote=False) if vtt else _SRT_RESERVED.sub(full_width, piece)
 
 
-# Automatic captions have no punctuation, so a sentence also ends at each of these.
+# A sentence that seems to run on still ends at each of these.
 MAX_CUES = 8
 MAX_COLUMNS = 400
 MAX_PAUSE = 2.0  # Seconds.
@@ -199,6 +210,10 @@ _INNER_END = re.compile(
     rf"|[。！？](?![{_CLOSERS}。！？]|$)"
 )
 _NOT_SPEECH = re.compile(r"[\[(（【][^\])）】]*[\])）】]|[♪♫#].*|.*[♪♫]")
+_LAST_SOUND = re.compile(rf"(?<![A-Za-z\d]){_SOUND.pattern}\Z")
+# Subtitles that do without full stops still have question marks and ellipses.
+_FULL_STOP = re.compile(rf"(?<!\.)\.[{_CLOSERS}]*$|[。।]")
+_CAPITALISED = re.compile(r"(?<=[^\W\d_] )[^\W\d_a-z]\w*")
 _LANGUAGE = re.compile(r"(?<=[\r\n])lang(?:uage)?: *([\w-]{1,64})(?![\w-])", re.IGNORECASE)
 
 
@@ -208,6 +223,50 @@ class _Part:
 
     turn: Turn
     pieces: Pieces
+    brackets: tuple[str, ...] = ()  # Around a sound. The model does not see them.
+
+    @property
+    def text(self) -> str:
+        return text_of(self.pieces)
+
+    def enclosing(self, pieces: Pieces) -> Pieces:
+        return joined(*self.brackets[:1], *pieces, *self.brackets[1:])
+
+
+@dataclass(frozen=True)
+class _Style:
+    """How a file writes its sentences. A missing full stop says nothing where all are missing."""
+
+    has_full_stops: bool
+    has_capitals: bool
+    names: set[str]  # The words that have a capital inside a sentence too.
+
+    @classmethod
+    def of(cls, parts: list[_Part]) -> "_Style":
+        texts = [part.text for part in parts if not part.brackets]
+        stops = sum(bool(_FULL_STOP.search(text)) for text in texts)
+        capitals = sum(text[:1].isupper() and not re.match(r"I\b", text) for text in texts)
+        return cls(
+            has_full_stops=5 * stops >= len(texts),
+            has_capitals=len(texts) < 4 or 10 * max(stops, capitals) >= len(texts),
+            names={name for text in texts for name in _CAPITALISED.findall(text)},
+        )
+
+    def runs_on(self, text: str, following: str) -> bool:
+        """Whether anything shows that the text's sentence goes on in the next cue."""
+        if _END.search(text):
+            return text.endswith(("...", "…")) and following.lstrip(".… ")[:1].islower()
+        has_comma = text.endswith((",", "，", "、", "،"))
+        if UNSPACED.search(text + following):  # A few characters alone may be a caption.
+            return self.has_full_stops and (has_comma or len(text) > 4)
+        if text.isupper() and len(text) > 3 and not following.isupper():
+            return False  # A caption, such as THE NEXT DAY.
+        first = "".join(re.findall(r"\w+", following)[:1])
+        if first[:1].islower():
+            return self.has_capitals or breaks_off(text)
+        may_start = first[:1].isupper() and not (text + following).isupper()
+        is_name = first in self.names and len(text.split()) > 4
+        return self.has_full_stops and (has_comma or breaks_off(text) or is_name or not may_start)
 
 
 def read_srt(text: str, name: str, target_lang: str | None) -> Document:
@@ -223,11 +282,15 @@ def read_vtt(text: str, name: str, target_lang: str | None) -> Document:
 
 def _read(text: str, name: str, vtt: bool, labels: list[Edit], source_lang: str | None) -> Document:
     runs: list[list[_Part]] = []
-    for turn in (turn for cue in read_cues(text, name, vtt) for turn in read_turns(cue, vtt)):
-        for part in _parts(turn):
-            if not (runs and _goes_on(runs[-1], part)):
-                runs.append([])
-            runs[-1].append(part)
+    turns = (turn for cue in read_cues(text, name, vtt) for turn in read_turns(cue, vtt))
+    parts = [part for turn in turns for part in _parts(turn)]
+    style = _Style.of(parts)
+    for part in parts:
+        if not (
+            runs and _may_go_on(runs[-1], part) and style.runs_on(runs[-1][-1].text, part.text)
+        ):
+            runs.append([])
+        runs[-1].append(part)
     segments = [
         Segment(
             unwrapped([part.pieces for part in run]),
@@ -246,7 +309,7 @@ def _read(text: str, name: str, vtt: bool, labels: list[Edit], source_lang: str 
                 dealt = _dealt(translation, run)
                 changed |= {part.turn for part in run}
             for part, share in zip(run, dealt, strict=True):
-                said.setdefault(part.turn, []).append(share)
+                said.setdefault(part.turn, []).append(part.enclosing(share))
         yield from labels if changed or None in translations else ()
         newline = line_end(text)
         for turn in changed:
@@ -268,26 +331,34 @@ def _parts(turn: Turn) -> list[_Part]:
                 parts[-1].append(end)
                 parts.append([])
         parts[-1].append(piece)
-    return [_Part(turn, stripped(joined(*part))) for part in parts]
+    return [each for part in parts for each in _sounds_apart(turn, stripped(joined(*part)))]
 
 
-def _goes_on(run: list[_Part], part: _Part) -> bool:
+def _sounds_apart(turn: Turn, pieces: Pieces) -> Iterator[_Part]:
+    """A sound before or after a sentence is no part of it."""
+    before, after = [], []
+    if pieces and isinstance(pieces[0], str) and (found := _SOUND.match(pieces[0])):
+        before, pieces = [found[0]], stripped((pieces[0][found.end() :], *pieces[1:]))
+    if pieces and isinstance(pieces[-1], str) and (found := _LAST_SOUND.search(pieces[-1])):
+        after, pieces = [found[0]], stripped((*pieces[:-1], pieces[-1][: found.start()]))
+    yield from (_Part(turn, (sound[1:-1],), (sound[0], sound[-1])) for sound in before)
+    yield from [_Part(turn, pieces)] if pieces else []
+    yield from (_Part(turn, (sound[1:-1],), (sound[0], sound[-1])) for sound in after)
+
+
+def _may_go_on(run: list[_Part], part: _Part) -> bool:
     last = run[-1]
-    if last.turn is part.turn or part.turn.new_speaker or last.turn.pinned or part.turn.pinned:
+    if last.turn.cue is part.turn.cue or part.turn.new_speaker:
         return False
-    texts = [text_of(each.pieces) for each in (*run, part)]
     return (
-        len(texts) <= MAX_CUES
-        and sum(map(width, texts)) <= MAX_COLUMNS
+        len(run) < MAX_CUES
+        and sum(width(each.text) for each in (*run, part)) <= MAX_COLUMNS
         # Cues that start together are on the screen together.
         and last.turn.cue.start < part.turn.cue.start <= last.turn.cue.end + MAX_PAUSE
-        and not any(map(_NOT_SPEECH.fullmatch, texts[-2:]))
-        and (not _END.search(texts[-2]) or _trails_off(*texts[-2:]))
+        and not any(
+            x.turn.pinned or x.brackets or _NOT_SPEECH.fullmatch(x.text) for x in (last, part)
+        )
     )
-
-
-def _trails_off(text: str, following: str) -> bool:
-    return text.endswith(("...", "…")) and following.lstrip(".… ")[:1].islower()
 
 
 def _dealt(translation: Pieces, run: list[_Part]) -> list[Pieces]:
@@ -296,7 +367,7 @@ def _dealt(translation: Pieces, run: list[_Part]) -> list[Pieces]:
     tidy = joined(
         *(on_one_line(without_controls(p)) if isinstance(p, str) else p for p in translation)
     )
-    weights = [max(width(text_of(part.pieces)), 1) for part in run]
+    weights = [max(width(part.text), 1) for part in run]
     return list(_balanced(shares(stripped(tidy), weights)))
 
 

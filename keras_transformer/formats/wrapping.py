@@ -12,6 +12,10 @@ from keras_transformer.formats.segments import Piece, Pieces, Tag, joined, text_
 # Han, kana and their punctuation: the scripts that put no space between words.
 UNSPACED = re.compile(r"[\u3001-\u30ff\u3400-\u9fff\uff01-\uff60\U00020000-\U0003ffff]")
 
+# Words that leave an English sentence open. Those that can end one, such as "on", are left out.
+_DANGLING = re.compile(
+    r"\b(?:an?|the|my|your|our|their|its|and|or|but|of|to|at|into|than|because|if|Mrs?\.|Ms\.|Dr\.)$"
+)
 _SPACING = re.compile(r"[ \t\n\r\v\f\x85\u2028\u2029]+")
 _PAUSES = tuple(",.;:!?…，。；：！？、")
 
@@ -23,6 +27,11 @@ def width(text: str) -> int:
 
 def on_one_line(text: str) -> str:
     return _SPACING.sub(" ", text)
+
+
+def breaks_off(text: str) -> bool:
+    """Whether its last word calls for another, as "the" does."""
+    return bool(_DANGLING.search(text[-10:]))
 
 
 def unwrapped(lines: Sequence[Pieces]) -> Pieces:
@@ -53,12 +62,12 @@ def words(text: str) -> list[str]:
     return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
 
-def wrapped(text: str, columns: int) -> list[str]:
-    lines, used = [""], 0
-    for word in words(text):
-        if used and used + width(word.rstrip()) > columns:
-            lines.append("")
-            used = 0
+def wrapped(text: str, columns: int, first_indent: str, indent: str) -> list[str]:
+    lines, used = [first_indent], width(first_indent)
+    for number, word in enumerate(words(text)):
+        if number and used + width(word.rstrip()) > columns:
+            lines.append(indent)
+            used = width(indent)
         lines[-1] += word
         used += width(word)
     return [line.rstrip() for line in lines]

@@ -102,6 +102,16 @@ def test_anything_is_written_back_or_explained(parts):
     ("text", "expected"),
     [
         ("Just text", ["Just text"]),
+        ("A <u>s</u>afe <b>hos</b>pi<wbr>tal, a ta&shy;ble", ["A <safe> <hospital>, a table"]),
+        ("<span class=cap>T</span>he end", ["The end"]),
+        (
+            "So <b>Name</b>Ann, x<sub>i</sub>, <a>up</a><a>down</a>",
+            ["So <Name>Ann, x<i>, <up><down>"],
+        ),
+        ("An item{% if a %}s{% endif %} here", ["An item^s^ here"]),
+        ("<p><ruby>我<rt>wǒ</rt></ruby><ruby>是<rt>shì</rt></ruby>。</p>", ["我是。"]),
+        ("在<ruby>\n <rb>银<rb>行<rp>(<rt>yín<rt>háng<rp>)</ruby>工作", ["在银行工作"]),
+        ("<p><ruby>银<rt>yín</rt>行<rt>háng</rt></ruby></p>", ["银行"]),
         ("<p>\n  Wrapped\n  <b>line</b> &amp; more\n</p>", ["Wrapped <line> & more"]),
         ("<p>中文\n换行</p>", ["中文换行"]),
         ("<li><a href=x><b>Home</b></a>", ["Home"]),
@@ -228,3 +238,47 @@ def test_awkward_pages_come_back_whole(text):
 def test_a_tag_that_never_ends_is_refused(unit):
     with pytest.raises(InputError, match="never ends"):
         seen("A " + unit * 300_001)
+
+
+META = '<meta charset="utf-8" />'
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("<!DOCTYPE html>\n<p>Hi", f'<!DOCTYPE html><html lang="zh">{META}\n<p>好'),
+        ("<head></head>Hi", f'<html lang="zh"><head>{META}</head>好'),
+        ("<p>Hi", f"{META}<p>好"),
+        ("Hi", f"{META}好"),
+        ("{% extends 'a' %}<p>Hi", "{% extends 'a' %}<p>好"),
+    ],
+)
+def test_a_page_with_no_head_declares_its_encoding_too(text, expected):
+    assert translated(text, lambda _: ("好",), "zh") == expected
+
+
+def test_a_form_submits_the_values_that_it_did():
+    text = (
+        "<form><input type=submit name=op value=Delete><textarea name=t>Hello</textarea>"
+        '<select name=c multiple><option selected> Dark\n "red" &amp; blue<option selected value=g>'
+        "Green<option selected>{{ a }} more</select></form>"
+    )
+
+    def submitted(page):
+        [form] = lxml.html.fromstring(page).xpath("//form")
+        return [(key, " ".join(x.split())) for key, x in form.form_values()], form.inputs[
+            "op"
+        ].value
+
+    result = translated(text, shouted, "de")
+    assert submitted(result) == submitted(text)
+    assert 'DARK "RED"' in result and "GREEN" in result
+
+
+def test_the_direction_follows_the_language():
+    page = f"<html{{}}>{META}<p dir={{}}>1 <b dir=ltr>2</b><pre{{}}>a</pre>"
+    arabic = page.format(' dir="rtl" lang="ar"', '"rtl"', ' dir="ltr"')
+    assert translated(page.format(" lang=en", "ltr", ""), shouted, "ar") == arabic
+    assert translated(arabic, shouted, "en") == page.format(
+        ' dir="ltr" lang="en"', '"ltr"', ' dir="ltr"'
+    )

@@ -1,8 +1,11 @@
 import random
 import re
+import tomllib
 from collections import Counter
 
+import markdown
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -28,8 +31,8 @@ def seen(text, name="page.md"):
     ]
 
 
-def translated(text, translate, name="page.md"):
-    document = read_markdown(text, name, None)
+def translated(text, translate, name="page.md", lang=None):
+    document = read_markdown(text, name, lang)
     return document.write([translate(segment.pieces) for segment in document.segments]).decode()
 
 
@@ -53,7 +56,10 @@ def structure(text):
     def kept(token):
         if "html" in token.type:
             return tuple(sorted(re.findall(r"</?\w+", token.content)))
-        is_code = token.type in ("fence", "code_block", "code_inline", "front_matter")
+        if token.type == "front_matter":
+            settings = yaml.safe_load(token.content).items()
+            return {k: type(v) if k in ("title", "description") else v for k, v in settings}
+        is_code = token.type in ("fence", "code_block", "code_inline")
         return token.content if is_code else token.attrs.get("href") or token.attrs.get("src")
 
     def inside(token):
@@ -111,13 +117,17 @@ def test_anything_is_read_and_written_back(parts):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("---\ntitle: Kept\n\nb: c\n---\nSaid", ["Said"]),
-        ("---\n\ntitle: Kept\n---\nSaid", ["Said"]),
+        ("---\nslug: Kept\n\nb: c\n---\nSaid", ["Said"]),
+        ("---\n\nslug: Kept\n---\nSaid", ["Said"]),
         ("---\n\nSaid\n\n---", ["Said"]),
-        ("\ufeff---\ntitle: Kept\n---\nSaid", ["Said"]),
+        ("\ufeff---\ntitle: One\nslug: Kept\n---\nSaid", ["One", "Said"]),
+        ("---\nseo: {title: 'It''s'}\ndescription: >\n  A\n  b\ntitle: 2024\n---", ["It's", "A b"]),
+        ("---\ntitle: 'never closed\n---\nSaid", ["Said"]),
+        ("An **un**happy [link](a)s, H<sub>a</sub>b", ["An <unhappy> <links>, H<a>b"]),
+        ("他在<ruby>银<rt>yín</rt>行<rt>háng</rt></ruby>工作。", ["他在银行工作。"]),
         ("<div>Said <img alt='Kept\n\nToo", ["Said", "Too"]),
         ('import A from "./a"\n\nNow\nimport "your data"', ['Now import "your data"']),
-        ("+++\ntitle = 'Kept'\n+++\nSaid", ["Said"]),
+        ("+++\nslug = 'Kept'\n+++\nSaid", ["Said"]),
         ("```\nkept\n```\n\n    kept\n\n[a]: /b 'Kept'", []),
         ("One\ntwo &amp; \\*three  \nfour", ["One two & *three/four"]),
         ("> 中文\n> 换行", ["中文换行"]),
@@ -196,6 +206,7 @@ def test_a_link_whose_text_was_its_label_still_resolves():
         ("A [1] * 2", "[1](a) *b*", r"\[1\]\(a) \*b\*"),
         ("# A", "1. B #", r"# 1. B \#"),
         ("- A", " \n", "- &#8203;"),
+        ("Hit <kbd>Ctrl</kbd>+<kbd>S</kbd>.", "按{}+{}。", "按<kbd>Ctrl</kbd>+<kbd>S</kbd>。"),
     ],
 )
 def test_spelling_is_as_plain_as_is_safe(source, pattern, expected):
@@ -238,3 +249,51 @@ def test_an_oversized_page_is_refused():
 )
 def test_what_is_never_closed_comes_back_whole(text, name):
     assert translated(text, lambda pieces: pieces, name) == text
+
+
+def in_chinese(text):
+    return translated(
+        text, lambda pieces: ("字", *filter(lambda x: isinstance(x, Tag), pieces)), lang="zh"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("## Install the tool", ["install-the-tool"]),
+        ("Install `it` [now](a)\n---", ["install-it-now"]),
+        ("## Use\n## Use", ["use", "use-1", "use_1"]),
+        ("## 1. What's new?", ["1-whats-new", "_1-what-s-new"]),
+        ("## Q & A", ["q--a", "q-a"]),
+        ("## Own {#own}\n## `code`", []),
+        ("## Wide {.wide}", ["wide"]),
+        ("# Title\n# Part", ["part"]),
+        ("# Title\n[Up](#title)", ["title"]),
+    ],
+)
+def test_a_translated_heading_keeps_its_address(text, ids):
+    assert re.findall('<a id="(.*?)"></a>', in_chinese(text)) == ids
+
+
+def test_python_markdown_finds_every_id_that_it_gave_the_source():
+    def ids(text):
+        return set(re.findall(' id="(.*?)"', markdown.markdown(text, extensions=["toc"])))
+
+    text = "## Café *au* lait\n\n### HTTP/2 -- `a_b()`\n\n## Use ##\n\n> ## Use\n"
+    assert len(ids(text)) == 4 and ids(text) <= ids(in_chinese(text))
+
+
+def test_a_heading_whose_address_stays_gets_no_second_one():
+    assert translated("## Use it", shouted, lang="de") == "## USE IT"
+
+
+@pytest.mark.parametrize("words", ["入门", "no", "1.5", "a: b #c", "\"x' \\ [y], {z}", "- *a"])
+def test_a_title_stays_a_string(words):
+    text = (
+        "---\r\ntitle: A # b\r\ndescription: |\r\n  C\r\n\r\nlang: en\r\nseo: {title: D}\r\n---\r\n"
+    )
+    found = yaml.safe_load(translated(text, lambda _: (words,), lang="zh_CN")[3:-5])
+    assert found == {"title": words, "description": words, "lang": "zh-CN", "seo": {"title": words}}
+    text = '+++\ntitle = \'A\'\ndescription = """\nB"""\nslug = \'c\'\n+++'
+    found = tomllib.loads(translated(text, lambda _: (words,))[3:-3])
+    assert found == {"title": words, "description": words, "slug": "c"}

@@ -119,3 +119,42 @@ def test_pasted_text_is_joined_only_where_it_was_wrapped(text, wanted):
 @given(st.text("ab .\n\r\f\x85好-"))
 def test_joining_changes_only_white_space(text):
     assert "".join(without_wraps(text).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize("columns", [24, 36, 50, 72])
+@pytest.mark.parametrize(
+    ("first", "rest"),
+    [("", ""), ("  ", "  "), ("- ", "  "), ("  12. ", "      "), ("> ", "> "), (">> * ", ">>   ")],
+)
+def test_indented_bulleted_quoted_and_narrow_paragraphs_are_joined(columns, first, rest):
+    paragraph = textwrap.fill(PROSE, columns, initial_indent=first, subsequent_indent=rest)
+    text = f"{paragraph}\n{rest.strip()}\n{paragraph}\n"
+    assert [each for each in seen(text) if each.strip(">")] == [PROSE, PROSE]
+    assert translated(text) == text.upper()
+    assert without_wraps(text) == text.replace(paragraph, first + PROSE)
+
+
+def test_each_wrapped_item_of_a_list_is_a_paragraph():
+    text = "- take the ferry that leaves the harbour\n  at seven\n- wait\n- walk round the bay"
+    assert without_wraps(text) == text.replace("\n  ", " ")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "buy some milk\ncall my mother\nwalk the dog\npay the rent",
+        "Things to do today\nbuy some milk\ncall my mother",
+        "Shopping list for the weekend party at home\nBuy two bottles of milk from the small shop\n"
+        "Call my mother about the dinner on Friday\nTake the dog to the park in the morning ok",
+        "buy two bottles of milk from the small shop\ncall my mother about the dinner on Friday",
+        "Buy two bottles of milk from the small shop on the corner of the road\n"
+        "Call my mother about the dinner that we planned for Friday evening",
+        "hey are you coming tonight\nyes i will be there soon\nwhat time does it start?",
+        "ann: are you coming to the party at my house tonight\nbob: yes, I will be there at eight.",
+        "[10:01] are you coming to the party at my house tonight\n[10:02] yes, at eight.",
+        "去小商店买两瓶牛奶和一些面包\n给妈妈打电话说星期五的晚饭\n早上带狗去公园里面散一会步",
+    ],
+)
+def test_lists_and_chats_stay_lines_in_a_file_and_when_pasted(text):
+    assert seen(text) == text.split("\n")
+    assert without_wraps(text) == text

@@ -106,15 +106,64 @@ def test_a_new_speaker_a_sound_or_a_pause_ends_a_sentence():
         "so I",
         "No",
         "Yes",
-        "[bang]",
+        "bang",
         "then",
         "Hi",
     ]
     assert seen("so I", "went", seconds=10) == ["so I", "went"]
 
 
-def test_captions_with_no_punctuation_are_cut_into_bounded_runs():
-    assert [len(run.split()) for run in seen(*["word"] * 20)] == [8, 8, 4]
+def test_a_sentence_that_never_ends_is_cut_into_bounded_runs():
+    assert [len(run.split()) for run in seen(*["the"] * 20)] == [8, 8, 4]
+
+
+@pytest.mark.parametrize(
+    "cues",
+    [
+        ["你吃饭了吗", "我还没吃", "那我们一起去吧", "外面下雨了", "我有一把伞"],
+        ["你吃饭了吗？", "我还没有吃饭", "那我们一起去吧！", "外面下雨了，", "iPad在家里"],
+        ["三年后", "大家早上好。"],
+        ["THREE YEARS LATER", "Good morning, everyone.", "London, 1942", "I came home."],
+        ["THE NEXT DAY", "and so we left."],
+        ["Have you eaten", "Not yet", "Then come with me", "I have an umbrella"],
+        ["have you eaten", "not yet", "then come with me", "I have an umbrella"],
+    ],
+)
+def test_a_missing_full_stop_alone_joins_no_cues(cues):
+    assert seen(*cues) == cues
+
+
+@pytest.mark.parametrize(
+    "cues",
+    [
+        ["We took the train to", "Paris."],
+        ["When it rains,", "Ann stays at home."],
+        ["Nobody has ever really asked", "Ann what Ann wants."],
+        ["It cost us", "20 pounds."],
+        ["WE WENT DOWN", "TO THE SEA."],
+    ],
+)
+def test_a_sentence_that_shows_that_it_runs_on_is_joined(cues):
+    assert seen(*cues) == [" ".join(cues)]
+
+
+def test_a_sound_keeps_its_place_and_its_brackets():
+    cues = ["[door closes]", "<i>(sighs)</i>\nwho is it?", "[laughs] call f(x)", "好的【笑】"]
+    assert seen(*cues) == [
+        "door closes",
+        "sighs",
+        "who is it?",
+        "laughs",
+        "call f(x)",
+        "好的",
+        "笑",
+    ]
+    assert said(translated(file_of(*cues), lambda _: ("x",))) == [
+        "[x]",
+        "<i>(x)</i>\nx",
+        "[x] x",
+        "x【x】",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -167,6 +167,19 @@ def test_generated_documents_survive_any_translation(runs, seed):
     [
         ([r("Hel"), "<w:proofErr/>", r("lo", '<w:lang w:val="en-GB"/><w:noProof/>')], ["Hello"]),
         ([r("Hel"), bookmark("_GoBack"), r("lo", '<w:rFonts w:hint="eastAsia"/>')], ["Hello"]),
+        ([r("The hos"), r("pi", '<w:spacing w:val="-2"/>'), r("tal")], ["The hospital"]),
+        ([r("The hos"), r("pit", BOLD), r("al is near")], ["The hospital is near"]),
+        ([r("The h"), r("ospital", BOLD), r(" is near")], ["The <hospital> is near"]),
+        ([r("T", BOLD), r("he hospital")], ["The hospital"]),
+        ([r("We re"), DELETED, INSERTED, r("ed it")], ["We ^<renewed> it"]),
+        ([r("Take x"), r("i", '<w:vertAlign w:val="subscript"/>')], ["Take x<i>"]),
+        (
+            [
+                r("在"),
+                r(f"<w:ruby><w:rt>{r('jiā')}</w:rt><w:rubyBase>{r('家')}</w:rubyBase></w:ruby>"),
+            ],
+            ["在家"],
+        ),
         ([r("All of it", BOLD)], ["All of it"]),
         ([r("Mostly bold ", BOLD), r("text")], ["Mostly bold <text>"]),
         ([r("It is a "), r("b", BOLD), r(" "), r("c", BOLD), r(" d")], ["It is a <b c> d"]),
@@ -212,7 +225,7 @@ def test_a_picture_s_description_stays_text():
 
 def test_every_story_is_translated_and_placed():
     body = p(r("See "), BOX) + f"<w:tbl><w:tr><w:tc>{p(r('Cell'))}</w:tc></w:tr></w:tbl>"
-    kinds = ["header", "footer", "footnotes", "endnotes"]
+    kinds = ["header", "footer", "footnotes", "endnotes", "comments"]
     data = word_file(body, **{kind: p(r(kind)) for kind in kinds})
     result = translated(data, shouted)
     assert find(result, "//w:t/text()") == ["SEE ", "BOXED", "CELL"]
@@ -309,3 +322,31 @@ def test_damage_to_a_byte_is_explained_or_harmless():
         except InputError:
             continue
         assert seen(result) == ["HELLO"]
+
+
+def names(data, path):
+    return [etree.QName(element).localname for element in find(data, path)]
+
+
+@pytest.mark.parametrize("fonts", ["", '<w:rFonts w:ascii="Arial" w:hint="default"/>'])
+def test_chinese_runs_get_the_east_asian_hint_and_english_ones_lose_it(fonts):
+    data = word_file(p(r("Hi", f'<w:rStyle w:val="a"/>{fonts}<w:b/><w:lang w:val="en-GB"/>')))
+    chinese = translated(data, lambda _: ("“你好”",), "zh")
+    assert names(chinese, "//w:rPr/*") == ["rStyle", "rFonts", "b", "lang"]
+    assert find(chinese, "//@w:hint | //@w:eastAsia") == ["eastAsia", "zh-CN"]
+    english = translated(chinese, lambda _: ("“Hi”",), "en")
+    assert find(english, "//w:rFonts/@*") == ["Arial"] * bool(fonts)
+
+
+def test_the_direction_follows_the_language():
+    centred = '<w:pPr><w:keepNext/><w:jc w:val="center"/></w:pPr>'
+    table = f"<w:tbl><w:tblPr><w:tblW/></w:tblPr><w:tr><w:tc>{p(r('Cell'))}</w:tc></w:tr></w:tbl>"
+    data = word_file(p(centred, r("Hi", BOLD + '<w:sz w:val="9"/>')) + table + "<w:p/><w:sectPr/>")
+    hebrew = translated(data, lambda _: ("שלום New York.",), "he")
+    assert names(hebrew, "*/w:p[1]/w:pPr/*") == ["keepNext", "bidi", "jc"]
+    assert names(hebrew, "*/w:p[1]/w:r[1]/w:rPr/*") == ["b", "bCs", "sz", "szCs", "rtl"]
+    assert find(hebrew, "//w:tc//w:r[w:rPr/w:rtl]/w:t/text()") == ["שלום ", "."]
+    assert names(hebrew, "//w:bidi/..") == ["pPr", "pPr", "pPr", "sectPr"]
+    assert names(hebrew, "//w:tblPr/*") == ["bidiVisual", "tblW"]
+    english = translated(hebrew, lambda _: ("Hello.",), "en")
+    assert names(english, "//w:bidi | //w:bidiVisual | //w:rtl") == []

@@ -37,7 +37,7 @@ _ENDS = {
     **dict.fromkeys(_CELLS, (_CELLS, {"table"})),
     **dict.fromkeys(_SECTIONS, (_SECTIONS | _CELLS | {"tr"}, {"table"})),
     **dict.fromkeys(("dd", "dt"), ({"dd", "dt", "p"}, _WALLS | {"dl"})),
-    **dict.fromkeys(("rp", "rt"), ({"rp", "rt"}, {"ruby"})),
+    **dict.fromkeys(("rb", "rp", "rt", "rtc"), ({"rb", "rp", "rt"}, {"ruby"})),
     "tr": (_CELLS | {"tr", "colgroup"}, {"table"}),
     "li": ({"li", "p"}, _WALLS | {"ul", "ol", "menu"}),
     "option": ({"option"}, {"select"}),

@@ -20,6 +20,8 @@ TEMPLATE = r"""(?sx: \{\{\{?(?:(?!\{\{)[^`])*?\}\}\}? | \{%(?:(?!\{%)[^`])*?%\}
     | \$\{[^{}`]*\} | <%(?:(?!<%)[^`])*?%> )"""
 
 _CODE = names("code kbd listing math plaintext pre rp rt samp svg textarea tt var xmp")
+READINGS = names("rp rt rtc")  # How ruby text is pronounced, which is untrue of its translation.
+ROLES = {"span": "look", "font": "look", "sub": "fixed", "sup": "fixed"}
 _NEVER_READ = syntax.RAW_TEXT - {"title"}
 _UNSEEN = names(f"{COMMENT} area base link meta param rp rt script source style track wbr")
 _OBJECTS = names("audio canvas datalist embed iframe img input meter object progress select video")
@@ -70,7 +72,8 @@ def _asked(element: Element) -> bool | None:
 def template_kind(code: str) -> dict[str, Any]:
     """A statement such as {% if %} must stay before its {% endif %}. A value may go anywhere."""
     is_statement = re.match(r"\{%|<%(?!=)|\{\{[#/<%]|\{\{\W*(if|else|end|range|with)\b", code)
-    return {"kind": "point", "thread": "template"} if is_statement else {"kind": "word"}
+    statement = {"kind": "point", "thread": "template", "role": "fixed"}
+    return statement if is_statement else {"kind": "word"}
 
 
 @dataclass
@@ -107,8 +110,24 @@ class HtmlText:
     def _enter(self, element: Element, inherited: bool = True) -> None:
         """An element whose text is no part of a sentence around it."""
         self.read_attributes(element, inherited)
+        on = is_translated(element, inherited)
+        if on and element.name == "option":
+            on = self._keep_value(element)
         if element.children and element.name not in _NEVER_READ:
-            self._waiting.append((element.children, is_translated(element, inherited)))
+            self._waiting.append((element.children, on))
+
+    def _keep_value(self, option: Element) -> bool:
+        """An option with no value submits its text. Says whether that text may now change."""
+        if any("value" in name for name in option.attributes):  # Vue writes :value.
+            return True
+        text = self.text[option.inner_start : option.inner_end]
+        if _TEMPLATES.search(text) or any(child.name != TEXT for child in option.children):
+            return False
+        if self.target_lang and has_words([text]):
+            value = re.sub(f"[{_SPACE}]+", " ", text).strip(" ").replace('"', "&quot;")
+            after_name = self.at(option.start + len("<option"))
+            self.source.change(after_name, after_name, f' value="{value}"')
+        return True
 
     def read_attributes(self, element: Element, inherited: bool = True) -> None:
         asked = _asked(element)
@@ -133,7 +152,8 @@ class HtmlText:
         elements = [node for node in sentence if node.name != TEXT and not self._is_unseen(node)]
         texts = (self._plain(node) for node in sentence if node.name == TEXT)
         is_menu = all(node.name in _CONTROLS | _OBJECTS or "-" in node.name for node in elements)
-        if (len(elements) == 1 or is_menu) and not has_words(texts):
+        has_text = has_words(texts) or any(map(self._is_ruby, elements))
+        if (len(elements) == 1 or is_menu) and not has_text:
             # Each stands alone, with no tags: <li><a>Home</a></li>, or <a>Home</a> | <a>Help</a>.
             for node in nodes:
                 self._enter(node, not self._is_foreign(node))
@@ -154,16 +174,25 @@ class HtmlText:
                 yield self._markup(start, end, kind="word")
             else:
                 yield from self._text(start, end)
+        elif self._is_ruby(node):
+            for base in _bases(node):
+                text = self.text[base.start : base.end] if base.name == TEXT else ""
+                first = base.start + len(text) - len(text.lstrip(_SPACE))
+                last = base.end - len(text) + len(text.rstrip(_SPACE))
+                yield from self._items(base, first, last)
         elif kind := self._kind_as_a_whole(node):
             self._enter(node, not self._is_foreign(node))
             yield self._markup(node.start, node.end, kind=kind)
         else:
             self.read_attributes(node)
-            role = "link" if node.name in _CONTROLS else ""
+            role = "link" if node.name in _CONTROLS else ROLES.get(node.name, "")
             yield self._markup(node.start, node.inner_start, kind="open", role=role)
             for child in node.children:
                 yield from self._items(child, start, end)
-            yield self._markup(node.inner_end, node.end, kind="close")
+            yield self._markup(node.inner_end, node.end, kind="close", role=role)
+
+    def _is_ruby(self, node: Element) -> bool:
+        return node.name == "ruby" and not self._kind_as_a_whole(node)
 
     def _kind_as_a_whole(self, node: Element) -> str | None:
         if node.name == "br":
@@ -197,7 +226,8 @@ class HtmlText:
         if node.name in _OBJECTS or node.name in _CODE or not node.children:
             return True
         if node not in self._inline:
-            self._inline[node] = all(map(self._is_inline, node.children))
+            children = _bases(node) if node.name == "ruby" else node.children
+            self._inline[node] = all(map(self._is_inline, children))
         return self._inline[node]
 
     def _is_unseen(self, node: Element) -> bool:
@@ -219,10 +249,17 @@ class HtmlText:
         ]
 
 
+def _bases(ruby: Element) -> Iterator[Element]:
+    for child in ruby.children:
+        if child.name not in READINGS:
+            yield from child.children if child.name == "rb" else [child]
+
+
 def _is_read(element: Element, attribute: str) -> bool:
     get = element.attributes.get
     if (element.name, attribute) == ("input", "value"):
-        return get("type", "").lower() in ("button", "reset", "submit")
+        kind = get("type", "").lower()  # A button that has a name submits its label.
+        return kind in ("button", "reset") or (kind == "submit" and not get("name"))
     if (element.name, attribute) == ("meta", "content"):
         return bool(_READ_META.fullmatch(get("name") or get("property", "")))
     return attribute in _READ_ANYWHERE or attribute == _READ_ON.get(element.name)

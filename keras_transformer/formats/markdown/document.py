@@ -3,36 +3,51 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from html import escape
 from typing import Any
 
 from markdown_it.token import Token
 
 from keras_transformer.formats.html import syntax as html_syntax
 from keras_transformer.formats.html.text import HtmlText, checked_source, is_translated
+from keras_transformer.formats.markdown.anchors import Headings
+from keras_transformer.formats.markdown.front_matter import read_front_matter
 from keras_transformer.formats.markdown.inline import Inline, read_attributes
 from keras_transformer.formats.markdown.spelling import FILLER
 from keras_transformer.formats.markdown.syntax import parser, without_expressions
 from keras_transformer.formats.passages import MAX_DEPTH, Source
 from keras_transformer.formats.segments import Document, line_starts
 
+_UNSEEN = ("kept_lines", "html_block")  # Front matter, a comment or a logo may precede the title.
 _TASK_BOX = re.compile(r"\[[ xX]\][ \t]+")
 _HEADING_ID = re.compile(r"(?<![ \t])[ \t]*+(?:\\?\{[^{}]*+\}|\[\[[^\[\]]*+\]\])\Z")
 _IS_AN_ID = re.compile(r"\[\[|\{ ?(?:[#.:]|/\*|[\w-]+=)")
 _HOLDS_MARKDOWN = re.compile(r"""<\w[^<>]*\smarkdown(?:=["']?(?:1|block|span)|[\s>])""")
-_LANG = re.compile(r"""^lang(?:uage)? ?[:=] *["']?([a-z]{2,3}(?:[-_]\w+)*)["']? *$""", re.MULTILINE)
+_NAMES_AN_ID = re.compile(r"\[\[|#|\bid=")
 
 
-def read_markdown(text: str, name: str, target_lang: str | None) -> Document:
-    """A name that ends in .mdx means MDX. Front matter stays, so `target_lang` is not written."""
+@dataclass(frozen=True, kw_only=True)
+class MarkdownDocument(Document):
+    headings: Headings
+
+
+def read_markdown(text: str, name: str, target_lang: str | None) -> MarkdownDocument:
+    """A name that ends in .mdx means MDX."""
     source = checked_source(text, name)
     page = text.removeprefix("\ufeff")  # A byte order mark would hide the first block's own mark.
     skipped = len(text) - len(page)
-    tokens = _Blocks(source, page, lambda i: skipped + i, name.lower().endswith(".mdx")).read()
-    has_front_matter = tokens and tokens[0].type == "kept_lines" and page.startswith(("---", "+++"))
-    lang = _LANG.search(tokens[0].content) if has_front_matter else None
-    return Document(text, source.segments(), source.edits, lang[1] if lang else None)
+    target_lang = target_lang and escape(target_lang.replace("_", "-"))
+    headings, mdx = Headings(text), name.lower().endswith(".mdx")
+    blocks = _Blocks(source, page, lambda i: skipped + i, mdx, target_lang, headings)
+    tokens, lang = blocks.read(), None
+    if tokens and tokens[0].type == "kept_lines" and page.startswith(("---", "+++")):
+        starts = line_starts(text)
+        lang = read_front_matter(
+            source, starts[1], starts[tokens[0].content.count("\n")], target_lang
+        )
+    return MarkdownDocument(text, source.segments(), source.edits, lang, headings=headings)
 
 
 @dataclass
@@ -41,6 +56,8 @@ class _Blocks:
     text: str
     at: Callable[[int], int]  # From an offset in `text` to one in the source.
     mdx: bool
+    target_lang: str | None
+    headings: Headings
     references: dict[str, Any] = field(default_factory=dict)
     kept: list[str] = field(default_factory=list)  # Open tags such as <div translate="no">.
 
@@ -57,21 +74,28 @@ class _Blocks:
             elif token.type == "inline" and tokens[i - 1].type in ("th_open", "td_open"):
                 column = self._read_cell(token, row, column)
             elif token.type == "inline":
-                self._read_text(token, tokens[i - 1])
+                is_title = tokens[i - 1].tag == "h1" and all(
+                    x.type in _UNSEEN for x in tokens[: i - 1]
+                )
+                self._read_text(token, tokens[i - 1], is_title)
             elif token.type == "title":
                 self._read_inline(token.content, self._on_line(token, token.meta["column"]))
             elif token.type in ("html_block", "kept_lines"):
                 self._read_html(token)
         return tokens
 
-    def _read_text(self, token: Token, before: Token) -> None:
-        text, at = token.content, self._locate(token)
+    def _read_text(self, token: Token, before: Token, is_title: bool) -> None:
+        text, at, anchors = token.content, self._locate(token), None
         if before.type == "heading_open":
             mark = _HEADING_ID.search(text)
-            text = text[: mark.start()] if mark and _IS_AN_ID.search(mark[0]) else text
+            attributes = mark[0] if mark and _IS_AN_ID.search(mark[0]) else ""
+            text = text.removesuffix(attributes)
+            if self.target_lang and not _NAMES_AN_ID.search(attributes):
+                self.headings.add(at(0), text, self.references, is_title)
+                anchors = partial(self.headings.anchors, at(0))
         skip = box.end() if (box := _TASK_BOX.match(text)) else 0
         starts_a_line = not before.markup.startswith("#")
-        self._read_inline(text[skip:], lambda i: at(skip + i), starts_a_line=starts_a_line)
+        self._read_inline(text[skip:], lambda i: at(skip + i), anchors, starts_a_line=starts_a_line)
 
     def _read_cell(self, token: Token, row: str, column: int) -> int:
         text = token.content.replace("|", r"\|")  # As the file has it.
@@ -79,11 +103,17 @@ class _Blocks:
         self._read_inline(text, self._on_line(token, column), starts_a_line=True, in_table=True)
         return column + len(text)
 
-    def _read_inline(self, text: str, at: Callable[[int], int], **place: bool) -> None:
+    def _read_inline(
+        self,
+        text: str,
+        at: Callable[[int], int],
+        anchors: Callable[[str], str] | None = None,
+        **place: bool,
+    ) -> None:
         if self.kept:
             self._follow_tags(text)
         else:
-            Inline(self.source, text, at, self.mdx, self.references, **place).read()
+            Inline(self.source, text, at, self.mdx, self.references, **place).read(anchors)
 
     def _read_html(self, token: Token) -> None:
         text, at = token.content, self._locate(token)
@@ -97,10 +127,10 @@ class _Blocks:
             for tag, _ in html_syntax.nodes(tags):
                 read_attributes(self.source, tags, tag, at)
         elif not self.mdx and _HOLDS_MARKDOWN.search(text):
-            _Blocks(self.source, text, at, True, self.references, self.kept).read()
+            replace(self, text=text, at=at, mdx=True).read()
             return
         else:
-            html = HtmlText(self.source, text, at, blank=FILLER)
+            html = HtmlText(self.source, text, at, blank=FILLER, target_lang=self.target_lang)
             nodes = html.parse().children
             # The first tag is what makes this a block of HTML, so it is no part of a sentence.
             first = 1 + (nodes[0].name == html_syntax.TEXT)

@@ -10,7 +10,14 @@ from markdown_it.token import Token
 
 from keras_transformer.formats.html import syntax as html_syntax
 from keras_transformer.formats.html.syntax import Element
-from keras_transformer.formats.html.text import TEMPLATE, HtmlText, is_translated, template_kind
+from keras_transformer.formats.html.text import (
+    READINGS,
+    ROLES,
+    TEMPLATE,
+    HtmlText,
+    is_translated,
+    template_kind,
+)
 from keras_transformer.formats.inline_markup import Item, Markup, merged
 from keras_transformer.formats.markdown.spelling import Speller
 from keras_transformer.formats.markdown.syntax import inline_tokens, parser, without_expressions
@@ -39,8 +46,16 @@ class Inline:
     in_table: bool = False
     depth: int = 0
 
-    def read(self) -> None:
-        self.source.add(self.at(0), self.at(len(self.text)), *self._passage())
+    def read(self, anchors: Callable[[str], str] | None = None) -> None:
+        """Given a heading's translation, `anchors` gives what must follow it."""
+        items, spell = self._passage()
+
+        def anchored(translation: list[Item]) -> list[Item]:
+            spelled = spell(translation)
+            text = "".join(item if isinstance(item, str) else item.code for item in spelled)
+            return [*spelled, anchors(text)] if anchors else spelled
+
+        self.source.add(self.at(0), self.at(len(self.text)), items, anchored)
 
     def _passage(self) -> tuple[list[Item], Speller]:
         masked = _TEMPLATE_TARGET.sub(lambda match: "x" * len(match[0]), self.text)
@@ -60,6 +75,10 @@ class Inline:
                 continue
             if i not in tags:
                 yield self._item(token)
+            elif tags[i][0].name.lstrip("/") in ("ruby", "rb"):
+                continue
+            elif i in end_of and tags[i][0].name in READINGS:
+                kept_until = end_of[i]
             elif i in end_of and not is_translated(tags[i][0]):  # Such as <kbd>Ctrl</kbd>.
                 kept_until = end_of[i]
                 yield self._markup(
@@ -101,9 +120,10 @@ class Inline:
         if tag.name.lstrip("/") in html_syntax.BLOCKS:
             return self._markup(start, end, "break", role="block", thread="html")
         if paired_as:
-            return self._markup(start, end, paired_as, role="link" if tag.name == "a" else "")
+            role = (ROLES | {"a": "link"}).get(tag.name.lstrip("/"), "")
+            return self._markup(start, end, paired_as, role=role)
         if is_open or tag.name.startswith("/"):
-            return self._markup(start, end, "point", thread="html")
+            return self._markup(start, end, "point", role="fixed", thread="html")
         kind = {"br": "break", html_syntax.COMMENT: "point"}.get(tag.name, "word")
         return self._markup(start, end, kind)
 

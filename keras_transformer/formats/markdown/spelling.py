@@ -88,7 +88,18 @@ class Speller:
         if len(blocks) != 3 or blocks[1].type != "inline" or env.get("references"):
             return False
         tokens = inline_tokens(blocks[1].content, self.mdx, self.references)
-        return "".join(map(_as_read, tokens)) == "".join(map(_as_meant, meant))
+        return "".join(map(_as_read, tokens)) == "".join(map(self._as_meant, meant))
+
+    def _as_meant(self, item: Item) -> str:
+        if isinstance(item, str):
+            return item
+        if item is _FILLER:
+            return "\u200b"
+        if _is_mark(item):
+            return ("\1" if item.kind == "open" else "\2") * len(item.code)
+        if item.kind == "word" and item.code.startswith("<"):  # <kbd>Ctrl</kbd> is three tokens.
+            return "".join(map(_as_read, inline_tokens(item.code, self.mdx, self.references)))
+        return "\0"
 
 
 def _as_read(token: Token) -> str:
@@ -97,14 +108,6 @@ def _as_read(token: Token) -> str:
         return token.content
     is_emphasis = token.tag in ("em", "strong", "s")
     return ("\1" if token.nesting > 0 else "\2") * len(token.markup) if is_emphasis else "\0"
-
-
-def _as_meant(item: Item) -> str:
-    if isinstance(item, str):
-        return item
-    if item is _FILLER:
-        return "\u200b"
-    return ("\1" if item.kind == "open" else "\2") * len(item.code) if _is_mark(item) else "\0"
 
 
 def _tidied(items: list[Item]) -> list[Item]:

@@ -1,4 +1,4 @@
-"""Word documents (.docx): the body, headers, footers and notes, and the language they are in."""
+"""Word documents (.docx): the body, headers, footers, notes and comments, and their language."""
 
 import re
 from collections import Counter
@@ -18,10 +18,20 @@ from keras_transformer.formats.word.paragraph import (
     is_filled,
     read_description,
 )
+from keras_transformer.formats.word.scripts import script_of, set_direction
 from keras_transformer.formats.xml.tree import Element
 
 BETWEEN_PARTS = "\0"  # XML cannot hold this character.
-_READING_ORDER = ["main", "header", "footer", "footnotes", "endnotes", "styles", "settings"]
+_READING_ORDER = [
+    "main",
+    "header",
+    "footer",
+    "footnotes",
+    "endnotes",
+    "comments",
+    "styles",
+    "settings",
+]
 _DEFAULTS = ("docDefaults", "rPrDefault", "rPr", "lang")  # The way to the default language.
 # Word keeps three languages for each run, and each letter's script picks one.
 _LETTERS = {
@@ -44,14 +54,17 @@ def read_word(data: bytes, name: str, target_lang: str | None) -> WordDocument:
     """Parts that hold no text, such as pictures, are copied byte for byte."""
     package = Package(data, name)
     kinds = package.kinds()
-    sources, roots = {}, {}
+    sources, roots, script = {}, {}, script_of(target_lang)
     for part in sorted(kinds, key=lambda part: (_READING_ORDER.index(kinds[part]), part)):
         source, root = sources[part], roots[kinds[part]] = package.read(part)
         where = "" if kinds[part] == "main" else part.rpartition("/")[2].removesuffix(".xml") + ", "
         for number, paragraph in enumerate(_find(root, "p"), start=1):
-            Paragraph(source, paragraph, f"{where}paragraph {number}").read()
+            Paragraph(source, paragraph, f"{where}paragraph {number}", script).read()
         for number, picture in enumerate(_find(root, *PICTURES), start=1):
             read_description(source, picture, f"{where}picture {number}")
+        if script:
+            for element in _find(root, "tbl", "sectPr", "style", "pPrDefault"):
+                set_direction(source, element, script)
         if target_lang:
             _set_language(source, root, target_lang)
     segments = {part: source.segments() for part, source in sources.items()}

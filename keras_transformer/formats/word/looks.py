@@ -15,9 +15,11 @@ from xml.sax.saxutils import escape
 from keras_transformer.formats.inline_markup import Item, Markup
 from keras_transformer.formats.passages import Source
 from keras_transformer.formats.word.package import prefix
+from keras_transformer.formats.word.scripts import Script, runs_in
 from keras_transformer.formats.xml.tree import Element
 
-_NOT_A_LOOK = {"lang", "noProof", "webHidden", "bCs", "iCs", "szCs"}
+_NOT_A_LOOK = {"lang", "noProof", "webHidden", "bCs", "iCs", "szCs", "rtl", "cs"}
+_NOT_A_LOOK |= {"spacing", "kern", "w"}  # A file made from a PDF sets these every few letters.
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Look:
     key: frozenset[Any]
     start: slice = field(compare=False)  # The run's start tag and properties.
     prefix: str = field(compare=False)
+    run: Element = field(compare=False)
 
     def around(self, content: slice | str) -> list[slice | str]:
         """The parts of a run that has this look."""
@@ -56,7 +59,7 @@ def look_of(source: Source, run: Element) -> Look:
         if node.name not in _NOT_A_LOOK and (values or node.name != "rFonts"):
             key.add((node.name, values, source.text[node.inner_start : node.inner_end]))
     start = slice(run.start, properties[0].end if properties else run.inner_start)
-    return Look(frozenset(key), start, prefix(run))
+    return Look(frozenset(key), start, prefix(run), run)
 
 
 def commonest_look(atoms: list[Atom]) -> Look | None:
@@ -75,9 +78,11 @@ def styled(atoms: list[Atom], plain: Look) -> Iterator[Item]:
             if look == plain:
                 yield from items
             else:
-                yield _Restyle("open", "<formatting>", [], look=look)
+                is_raised = any(name == "vertAlign" for name, *_ in look.key ^ plain.key)
+                role = "fixed" if is_raised else "look"
+                yield _Restyle("open", "<formatting>", [], role, look=look)
                 yield from items
-                yield _Restyle("close", "</formatting>", [])
+                yield _Restyle("close", "</formatting>", [], role)
 
 
 def _looks(atoms: list[Atom], plain: Look) -> list[Look]:
@@ -93,13 +98,18 @@ def _latest(looks: Iterable[Look | None]) -> Iterator[Look | None]:
         yield (latest := look or latest)
 
 
-def as_runs(items: list[Item], plain: Look) -> Iterator[Item]:
+def as_runs(items: list[Item], plain: Look, script: Script | None) -> Iterator[Item]:
     looks = [plain]
     for item in items:
         if isinstance(item, _Restyle):
             looks = [*looks, item.look] if item.look else looks[:-1]
         elif isinstance(item, str):
-            w, text = looks[-1].prefix, escape(item.replace("\n", " "))
-            yield Markup("word", "", looks[-1].around(f'<{w}t xml:space="preserve">{text}</{w}t>'))
+            look, w = looks[-1], looks[-1].prefix
+            line = item.replace("\n", " ")
+            for start, text in (
+                runs_in(script, look.run, line) if script else [([look.start], line)]
+            ):
+                content = f'<{w}t xml:space="preserve">{escape(text)}</{w}t></{w}r>'
+                yield Markup("word", "", [*start, content])
         else:
             yield item

@@ -23,7 +23,7 @@ _WORD = (
 _CONTENT_TYPES = "[Content_Types].xml"
 _PART_TYPE = re.compile(
     r"application/vnd\.(?:openxmlformats-officedocument\.wordprocessingml|ms-word)\.(?:\w+\.){0,2}"
-    r"(main|header|footer|footnotes|endnotes|styles|settings)\+xml"
+    r"(main|header|footer|footnotes|endnotes|comments|styles|settings)\+xml"
 )
 _SAVE_AGAIN = "Save it again from Word."
 _OLD_OFFICE_FILE = b"\xd0\xcf\x11\xe0"  # An encrypted .docx starts like this too.

@@ -17,6 +17,7 @@ from keras_transformer.formats.word.looks import (
     styled,
 )
 from keras_transformer.formats.word.package import child, text_of
+from keras_transformer.formats.word.scripts import Script, set_direction
 from keras_transformer.formats.xml.tree import Element
 
 _MAX_GROWTH = 100  # How many times larger a paragraph's XML may get.
@@ -63,16 +64,23 @@ class Paragraph:
     source: Source
     element: Element
     place: str
+    script: Script | None  # Of the translation.
 
     def read(self) -> None:
         content = [node for node in self.element.children() if node.name != "pPr"]
         atoms = self._atoms(content)
         plain = commonest_look(atoms)
-        if plain and not _is_code(child(self.element, "pPr"), "pStyle"):
+        if _is_code(child(self.element, "pPr"), "pStyle"):
+            return
+        if self.script:
+            set_direction(self.source, self.element, self.script)
+        if plain:
             self._check_size(atoms)
             items = list(styled(_without_cursor(atoms), plain))
             start, end = content[0].start, content[-1].end
-            self.source.add(start, end, items, lambda new: as_runs(new, plain), self.place)
+            self.source.add(
+                start, end, items, lambda new: as_runs(new, plain, self.script), self.place
+            )
 
     def _check_size(self, atoms: list[Atom]) -> None:
         """Each piece is written as a run of its own, with a copy of some run's formatting."""
@@ -132,6 +140,8 @@ class Paragraph:
                 yield Markup("point", text_of(node), parts, "instruction", "field")
             elif is_hidden or node.name in _POINTS:
                 yield Markup("point", _label(node), parts)
+            elif node.name == "ruby" and (base := child(node, "rubyBase")):
+                yield from self._atoms(base.children())  # Its readings are untrue of a translation.
             elif node.name == "t" and _is_code(properties, "rStyle"):
                 yield Markup("word", text_of(node), parts)
             elif node.name in ("t", "noBreakHyphen"):

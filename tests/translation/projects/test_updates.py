@@ -162,7 +162,8 @@ PAGE = (
 @pytest.mark.parametrize(
     ("old", "new"),
     [
-        ("title: Doors", "title: Türen"),
+        ("title: DOORS", "title: Türen"),
+        ("title: DOORS", "title: DOORS\ndraft: true"),
         ("# code", "# Programm"),
         ("FIRST [STEP](a.md).", "*Erster*\n[Schritt](de/a.md)."),
         ("FIRST [STEP](a.md).", "Erstens.\n\nEin Schritt."),
@@ -180,6 +181,19 @@ def test_any_edit_of_a_page_stays_as_it_was_typed(files, old, new):
         report = each.run(each.source.read_text() + f"\n{number} more.\n")
         expected += f"\n{number.upper()} MORE.\n"
         assert (each.text, report.warnings) == (expected, [])
+
+
+def test_a_corrected_heading_and_title_stay_and_links_follow_the_source(files):
+    each, page = files("a.md"), "---\ntitle: {}\n---\n\n## {}\n\n{}\n".format
+    each.run(page("Doors.", "Open it.", "Go."), " NEU")
+    anchor = '<a id="open-it"></a>'
+    assert each.text == page("DOORS NEU.", f"OPEN IT NEU.{anchor}", "GO NEU.")
+    each.edit("DOORS NEU.", "Türen")
+    each.edit("OPEN IT NEU.", "Öffnen")
+    assert not each.run(page("Doors.", "Open it.", "Run."), " NEU").warnings
+    assert each.text == page("Türen", f"Öffnen{anchor}", "RUN NEU.")
+    assert each.run(page("Doors.", "Open it now.", "Run."), " NEU").to_check == 1
+    assert each.text == page("Türen", f'Öffnen{anchor}<a id="open-it-now"></a>', "RUN NEU.")
 
 
 def test_an_added_paragraph_is_listed_if_the_source_grows_just_there(files):

@@ -257,7 +257,7 @@ class _Style:
         if _END.search(text):
             return text.endswith(("...", "…")) and following.lstrip(".… ")[:1].islower()
         has_comma = text.endswith((",", "，", "、", "،"))
-        if UNSPACED.search(text + following):  # A few characters alone may be a caption.
+        if UNSPACED.search(text) and UNSPACED.search(following):  # A short one may be a caption.
             return self.has_full_stops and (has_comma or len(text) > 4)
         if text.isupper() and len(text) > 3 and not following.isupper():
             return False  # A caption, such as THE NEXT DAY.

@@ -124,6 +124,7 @@ def test_a_sentence_that_never_ends_is_cut_into_bounded_runs():
         ["你吃饭了吗？", "我还没有吃饭", "那我们一起去吧！", "外面下雨了，", "iPad在家里"],
         ["三年后", "大家早上好。"],
         ["THREE YEARS LATER", "Good morning, everyone.", "London, 1942", "I came home."],
+        ["A hotel in 北京", "Good morning."],
         ["THE NEXT DAY", "and so we left."],
         ["Have you eaten", "Not yet", "Then come with me", "I have an umbrella"],
         ["have you eaten", "not yet", "then come with me", "I have an umbrella"],

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from html import escape
+from itertools import islice
 from typing import Any
 
 from markdown_it.token import Token
@@ -75,7 +76,7 @@ class _Blocks:
                 column = self._read_cell(token, row, column)
             elif token.type == "inline":
                 is_title = tokens[i - 1].tag == "h1" and all(
-                    x.type in _UNSEEN for x in tokens[: i - 1]
+                    x.type in _UNSEEN for x in islice(tokens, i - 1)
                 )
                 self._read_text(token, tokens[i - 1], is_title)
             elif token.type == "title":

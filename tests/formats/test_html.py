@@ -257,6 +257,10 @@ def test_a_page_with_no_head_declares_its_encoding_too(text, expected):
     assert translated(text, lambda _: ("好",), "zh") == expected
 
 
+def test_a_snippet_that_is_no_file_gets_nothing_added():
+    assert read_html("<p>Hi</p>", '"q"', "zh").write([("好",)]).decode() == "<p>好</p>"
+
+
 def test_a_form_submits_the_values_that_it_did():
     text = (
         "<form><input type=submit name=op value=Delete><textarea name=t>Hello</textarea>"

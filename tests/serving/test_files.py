@@ -73,7 +73,8 @@ def test_a_file_may_pass_a_requests_limit_and_its_warnings_have_places(team):
 
 def test_a_name_stays_text_and_a_page_is_never_shown(team):
     answer = team.upload("..\\../说明 <b>.html", b"<script>go()</script><p>a</p>")[1]
-    assert team.download(answer) == "<script>go()</script><p>A中</p>".encode()
+    page = '<meta charset="utf-8" /><script>go()</script><p>A中</p>'
+    assert team.download(answer) == page.encode()
     name = "%E8%AF%B4%E6%98%8E%20%3Cb%3E.zh.html"
     assert team.headers["Content-Disposition"] == f"attachment; filename*=UTF-8''{name}"
     assert team.headers["Content-Type"] == "application/octet-stream"

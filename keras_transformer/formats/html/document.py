@@ -66,7 +66,8 @@ def read_html(text: str, name: str, target_lang: str | None) -> Document:
         meta = "" if is_declared else '<meta charset="utf-8" />'
         if not is_page:
             is_ascii = None not in translations and edited(text, found).isascii()
-            meta *= not (is_ascii or _IS_A_TEMPLATE.search(text))
+            is_file = name.lower().endswith((".html", ".htm"))  # Not a snippet in a request.
+            meta *= is_file and not (is_ascii or _IS_A_TEMPLATE.search(text))
         start = top or _first_content(text, root)
         if is_page and not page and (top or not _IS_A_TEMPLATE.search(text)):
             yield start, start, f"<html{missing}>"  # The tag is optional, and so is its end tag.

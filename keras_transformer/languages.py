@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from fontTools.unicodedata import script, script_name
+from fontTools.unicodedata import script, script_horizontal_direction, script_name
 
 from keras_transformer.errors import InputError, OtherLanguages
 
@@ -95,6 +95,10 @@ def with_region(lang: str | None, asked: str | None) -> str | None:
     if lang and tag and re.search(r"-([A-Z]{2}|\d{3})$", tag):
         return tag if written_language(tag) == written_language(lang) else lang
     return lang
+
+
+def is_right_to_left(label: str) -> bool:
+    return script_horizontal_direction(written_language(label).rpartition("-")[2], "LTR") == "RTL"
 
 
 def closest(scores: Sequence[int]) -> list[int]:

@@ -88,9 +88,15 @@ def read_inputs(
     if task == "translate":
         inputs = with_message_sets(inputs, asked)
     if inputs.is_one and not weights:
-        return read_single(inputs.corpora[0], asked, task, split)
-    each = weights_of(inputs.corpora, weights or {})
-    return read_several(inputs, each, asked, task, split, skip_bad_files)
+        corpus = read_single(inputs.corpora[0], asked, task, split)
+    else:
+        each = weights_of(inputs.corpora, weights or {})
+        corpus = read_several(inputs, each, asked, task, split, skip_bad_files)
+    if any(file.encoding for given in inputs.corpora for file in given.files):
+        return corpus
+    undeclared = (x for x in corpus.parts or [corpus] if x.format not in ("PO", "XLIFF", "TMX"))
+    legacy = (x for x in undeclared if re.search(r"(^| and )(?!utf|ascii)\w", x.encoding or ""))
+    return replace(corpus, guessed=[f"{each.name} is read as {each.encoding}" for each in legacy])
 
 
 def read_single(given: Input, asked: Languages, task: str, split: str) -> Corpus:

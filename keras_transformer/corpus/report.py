@@ -60,6 +60,9 @@ def notices(corpus: Corpus) -> list[str]:
     if len(corpus.damaged) > SHOWN_DAMAGE:
         found.append(f"Left out {len(corpus.damaged) - SHOWN_DAMAGE:,} more damaged units.")
     found += [f"Skipped {error}" for error in corpus.skipped]
+    found += [
+        f"{x}. If that is wrong, give --encoding or save it as UTF-8." for x in corpus.guessed
+    ]
     if names := corpus.unlabelled:
         more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
         found.append(

@@ -20,6 +20,7 @@ from keras_transformer.formats.json.document import read_labels, read_messages
 from keras_transformer.formats.json.merging import JsonCatalogue
 from keras_transformer.formats.json.plural_keys import with_plural_keys
 from keras_transformer.formats.markdown.document import read_markdown
+from keras_transformer.formats.markdown.merging import MarkdownProse
 from keras_transformer.formats.plain import read_plain
 from keras_transformer.formats.po.document import parse_po
 from keras_transformer.formats.po.entries import decoded_po
@@ -132,7 +133,8 @@ def parse_catalogue(
 
 
 def as_prose(document: Document, kind: str) -> Prose:
-    return {"Word": WordProse, "SRT": Cues, "WebVTT": Cues}.get(kind, Prose)(document)
+    special = {"Word": WordProse, "Markdown": MarkdownProse, "SRT": Cues, "WebVTT": Cues}
+    return special.get(kind, Prose)(document)
 
 
 def _decoded(data: bytes, name: str, kind: str, given: str | None, lang: str | None) -> Decoded:

@@ -63,6 +63,7 @@ class Corpus(Sequence[Pair]):
     parts: Sequence[Part] = ()  # Only if it was read from several files, or from a folder.
     passed_over: Sequence[str] = ()  # How many files gave no pairs, for each reason.
     skipped: Sequence[str] = ()  # Why each bad file, or table of other data, was not read.
+    guessed: Sequence[str] = ()  # For each file that is not in Unicode, what it was read as.
     unlabelled: Sequence[str] = ()  # Files that name no language, among files that do.
     # For a translation memory, which matches by context: keys, and the PO and XLIFF files.
     messages: Sequence[Message] = ()

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from keras_transformer.corpus import read_corpus
+from keras_transformer.corpus.report import notices
 from keras_transformer.errors import InputError, NotACorpus, OtherLanguages
 from keras_transformer.formats.corpus_readers import read_file
 from keras_transformer.formats.files import File
@@ -175,6 +176,14 @@ def test_one_bad_byte_in_utf_8(write, start, given, bad):
     data = start + "Size\tGröße\nDoor\tTür\n".encode() + b"Bear\tB" + bad
     with pytest.raises(InputError, match=r"line 3: .* damaged UTF-8 file"):
         read_corpus(write("a.tsv", data), encoding=given)
+
+
+def test_an_encoding_that_was_guessed_is_named(write):
+    path = write(
+        "a.tsv", "The girls close the door.\tDie Mädchen schließen die Tür.".encode("cp1252")
+    )
+    assert f"a.tsv is read as {read_corpus(path).encoding}" in notices(read_corpus(path))[0]
+    assert notices(read_corpus(path, encoding="cp1252")) == []
 
 
 def test_utf_8_that_is_cut_short(write):

@@ -82,7 +82,7 @@ def lost_times(source: str, translation: str, languages: Languages) -> Iterator[
         is_late = not pattern_of(ours, "morning").search(found[0])
         hour = int(found["hour"]) % 12 + 12 * is_late
         if is_late:
-            is_right = is_pm or re.search(rf"(?<!\d){hour}(?!\d)", translation)
+            is_right = is_pm or bool(re.search(rf"(?<!\d){hour}(?!\d)", translation))
         else:
             is_late_too = is_pm and not pattern_of(ours, "afternoon").search(source)
             is_late_too |= bool(re.search(rf"(?<![\d:.]){hour + 12}[:. ]", translation))

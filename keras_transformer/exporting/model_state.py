@@ -22,6 +22,9 @@ from keras_transformer.text import Tokenizer
 from keras_transformer.text.byte_level_tokenizer import ByteLevelTokenizer
 from keras_transformer.text.listed_tokenizer import ListedTokenizer, Vocabulary
 
+# The stored formats have these only for a model that uses them.
+_OPTIONAL_ARGUMENTS = ("num_decoder_layers", "head_dim", "norm", "feed_forward")
+
 
 def describe(model: keras.Model) -> dict[str, Any]:
     """The model's class and constructor arguments. A layer among them is as in a .keras file."""
@@ -30,7 +33,8 @@ def describe(model: keras.Model) -> dict[str, Any]:
         if callable(value):  # A layer, or an activation function.
             value = keras.saving.serialize_keras_object(value)
             value.pop("build_config", None)  # The model builds it, which names its weights.
-        if name not in ("name", "trainable", "dtype"):
+        is_unused = value is None and name in _OPTIONAL_ARGUMENTS
+        if name not in ("name", "trainable", "dtype") and not is_unused:
             arguments[name] = value
     return {"class": keras.saving.get_registered_name(type(model)), "arguments": arguments}
 

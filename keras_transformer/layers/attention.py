@@ -73,7 +73,8 @@ class MultiHeadAttention(keras.layers.Layer):
         context = x if context is None else context
         mask = keras_mask(context) if attention_mask is None else attention_mask
 
-        queries = swap_axes(linear(x, self.heads.query_dense))  # (batch, heads, query_len, depth)
+        # Q = x W^Q, K = context W^K and V = context W^V, each (batch, heads, length, depth).
+        queries = swap_axes(linear(x, self.heads.query_dense))
         keys, values = self.project(context) if cache is None else cache.project(self, context)
         if positions is not None:
             queries, keys = positions.rotate(queries), positions.rotate(keys)
@@ -81,10 +82,10 @@ class MultiHeadAttention(keras.layers.Layer):
             keys, values = cache.extend(self, keys, values)
 
         if positions is None:
-            scores = self.score(queries, keys)  # (batch, heads, query_len, key_len)
+            scores = self.score(queries, keys)  # Q K^T / sqrt(d_k)
         else:
             scores = positions.score(self.score, queries, keys)
-        weights = masked_softmax(scores, mask)
+        weights = masked_softmax(scores, mask)  # (batch, heads, query_len, key_len)
         mixed = self.weighted_sum(weights, values)  # (batch, heads, query_len, depth)
         output = linear(swap_axes(mixed), self.heads.output_dense)  # Concat(heads) W^O
         return (output, weights) if return_attention else output

@@ -34,5 +34,6 @@ class FeedForward(keras.layers.Layer):
         self.narrow.build((None, self.dff))
 
     def call(self, x: Tensor) -> Tensor:
+        # One row for each token, which a CPU multiplies faster than a batch of sentences.
         hidden = self.widen(ops.reshape(x, (-1, self.d_model)))  # (batch * length, dff)
         return ops.reshape(self.narrow(hidden), ops.shape(x))  # (batch, length, d_model)

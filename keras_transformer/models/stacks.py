@@ -149,7 +149,7 @@ class Encoder(Stack):
         return_attention: bool = False,
     ) -> Tensor:
         """`positions`, (batch, source_len), are by default 0, 1, 2..."""
-        more = self.for_attention(x, positions)
+        more = self.for_attention(x, positions)  # Nothing, in the paper's model.
         x = self.dropout(self.pos_embedding(x, positions), training=training)
         attention = []
         for block in self.blocks:
@@ -177,7 +177,7 @@ class Decoder(Stack):
         cache: KeyValueCache | None = None,
     ) -> Tensor:
         """With a `cache`, `x` has only the newest tokens, and the masks only their rows."""
-        more = self.for_attention(x, positions, cache)
+        more = self.for_attention(x, positions, cache)  # In the paper's model, only any `cache`.
         x = self.dropout(self.pos_embedding(x, positions), training=training)
         attention = []
         for block in self.blocks:

@@ -140,7 +140,7 @@ class Transformer(SequenceModel):
         self.decoder.build((None, None))
         if self.final_layer is not None:
             self.final_layer.build((None, None, self.d_model))
-        if has_unbuilt_parts(self.encoder, self.decoder):
+        if has_unbuilt_parts(self.encoder, self.decoder):  # A user's part may wait to be called.
             token = ops.ones((1, 1), "int32")
             self.decoder(token, self.encoder(token))
 
@@ -232,7 +232,8 @@ class Transformer(SequenceModel):
         cache = empty_cache(source_ids, ops.shape(source_ids)[0], beam, room, self.pad_id)
         if not can_use_cache(self, Transformer, self.decoder):
             return cache
-        mask = self.masks(source_ids, ops.zeros_like(source_ids[:, :1])).encoder
+        any_target = ops.zeros_like(source_ids[:, :1])  # The encoder's mask does not depend on it.
+        mask = self.masks(source_ids, any_target).encoder
         context, _ = self.encoder(source_ids, mask, None, training=False, return_attention=True)
         return with_slots(with_source(cache, self.decoder, context), self.decoder)
 
@@ -256,7 +257,7 @@ class Transformer(SequenceModel):
             return step.finish(self(step.inputs)[:, step.last])
         source_ids, target_ids = step.inputs
         self_rows, cross_rows = self.mask_rows(source_ids, target_ids, step.positions[0])
-        x, _ = self.decoder(
+        x, _ = self.decoder(  # As in `call`, but on the newest token, with its rows of the masks.
             step.ids,
             step.context,
             step.self_mask(self_rows),

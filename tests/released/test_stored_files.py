@@ -47,9 +47,7 @@ def test_a_ctranslate2_export(release, tmp_path):
     old, new = (
         json.loads((f / "keras_transformer.json").read_bytes()) for f in (folder / "1", newer)
     )
-    optional = dict.fromkeys(["num_decoder_layers", "head_dim", "norm", "feed_forward"])
-    assert new["model"] == old["model"] | {"arguments": optional | old["model"]["arguments"]}
-    assert old["translator"].items() <= new["translator"].items()
+    assert old["model"] == new["model"] and old["translator"].items() <= new["translator"].items()
 
 
 def test_a_half_finished_run_translates_and_resumes(

@@ -11,7 +11,7 @@ import pytest
 
 import keras_transformer as kt
 from keras_transformer import study
-from keras_transformer.exporting.model_state import rebuild, weight_names
+from keras_transformer.exporting.model_state import describe, rebuild, weight_names
 from keras_transformer.models.pretrained.vit import Colours, Vit, VitConfig
 
 ARCHIVES = sorted((Path(__file__).parent / "models").glob("*.tar.xz"))
@@ -51,6 +51,7 @@ def test_a_keras_file_predicts_and_trains_on_and_a_weights_file_loads(stored, na
 def test_an_exports_description_gives_the_same_weights_in_the_same_order(stored, name):
     """A run's optimiser state goes by that order, and so does the hash of its parent."""
     model = rebuild(stored.known[name]["model"])
+    assert describe(model) == stored.known[name]["model"]
     assert weight_names(model) == stored.known[name]["weights"]
     model.load_weights(stored.folder / f"{name}.weights.h5")
     found = model((stored.source, stored.target))

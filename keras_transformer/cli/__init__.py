@@ -14,6 +14,7 @@ from keras_transformer.cli.attention import attention
 from keras_transformer.cli.corpus import corpus
 from keras_transformer.cli.demo import demo
 from keras_transformer.cli.evaluate import evaluate, score
+from keras_transformer.cli.explain import explain
 from keras_transformer.cli.export import export
 from keras_transformer.cli.generate import generate
 from keras_transformer.cli.models import models
@@ -27,7 +28,7 @@ from keras_transformer.version import __version__
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
     *(translate, summarize, answer, generate, models, demo, corpus),
-    *(train, evaluate, score, export, attention, serve),
+    *(train, evaluate, score, export, attention, explain, serve),
 ):
     app.command()(command)
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import tensorflow as tf
 
-from keras_transformer.decoding.search import IMPOSSIBLE, Step, extend, first_log_probs
+from keras_transformer.decoding.search import IMPOSSIBLE, Step, Watch, extend, first_log_probs
 from keras_transformer.layers.common import Tensor
 
 
@@ -35,6 +35,7 @@ def published_search(
     alpha: Tensor,
     early_stopping: Tensor,
     room: Tensor | None = None,
+    watch: Watch | None = None,
 ) -> FullBeam:
     """As `beam_search`. With `early_stopping`, a sentence is settled once `beam` have ended.
 
@@ -72,7 +73,7 @@ def published_search(
     first = FullBeam(ids, scores, ids, log_probs, zeros + start_id, zeros)
     children = beam + tf.cast(beam > 1, tf.int32)  # One of them may be the end mark.
     growing = (limits > 0) & (log_probs == 0)
-    return extend(step, state, first, growing, select, children, fixed=room is not None)
+    return extend(step, state, first, growing, select, children, fixed=room is not None, watch=watch)
 
 
 def _rows(x: Tensor, chosen: Tensor) -> Tensor:

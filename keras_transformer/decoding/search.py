@@ -14,6 +14,9 @@ from keras_transformer.layers.common import Tensor
 # Every tensor in the state has the batch as its first axis.
 Step = Callable[[Tensor, Tensor, Tensor, Any], tuple[Tensor, Any]]
 
+# watch(before, growing, gains, tokens, after) is shown each selection of a search that runs eagerly.
+Watch = Callable[[Any, Tensor, Tensor, Tensor, Any], None]
+
 Hypotheses = TypeVar("Hypotheses", bound=Any)  # They have `ids`, `newest` and `parents`.
 
 IMPOSSIBLE = float("-inf")
@@ -46,6 +49,7 @@ def beam_search(
     n_best: Tensor = 1,
     alpha: float = 0.6,
     room: Tensor | None = None,
+    watch: Watch | None = None,
 ) -> Beam:
     """Keep the `beam` best hypotheses of each sentence until its `n_best` cannot be beaten.
 
@@ -74,7 +78,7 @@ def beam_search(
     first = Beam(ids, zeros, log_probs, log_probs, zeros + start_id, zeros)
     growing = (limits > 0) & (log_probs == 0)
     # No hypothesis can have more than `beam` children that survive, so look no further.
-    return extend(step, state, first, growing, select, children=beam, fixed=room is not None)
+    return extend(step, state, first, growing, select, children=beam, fixed=room is not None, watch=watch)
 
 
 def first_log_probs(batch: Tensor, beam: Tensor) -> Tensor:
@@ -90,6 +94,7 @@ def extend(
     select: Callable[..., tuple[Hypotheses, Tensor]],
     children: Tensor,
     fixed: bool,
+    watch: Watch | None = None,
 ) -> Hypotheses:
     """The loop: find each hypothesis's likeliest `children`, and `select` among them."""
     batch, beam, room = tf.unstack(tf.shape(first.ids))
@@ -106,7 +111,10 @@ def extend(
                 tf.scatter_nd(rows[:, None], x, [batch, beam, tf.shape(x)[2]])
                 for x in _best_tokens(log_probs, beam, children)
             )
-        return index + 1, *select(now, growing, gains, tokens, index), rows, state
+        after, still_growing = select(now, growing, gains, tokens, index)
+        if watch:
+            watch(now, growing, gains, tokens, after)
+        return index + 1, after, still_growing, rows, state
 
     start = (tf.constant(0), first, growing, tf.range(batch), state)
     return tf.while_loop(

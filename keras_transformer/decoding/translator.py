@@ -13,10 +13,13 @@ from keras_transformer.decoding.cache import Cache
 from keras_transformer.decoding.graph_engine import GraphEngine, search_rules
 from keras_transformer.decoding.published_search import published_search
 from keras_transformer.decoding.rules import at_least, never, no_repeats, obey, opening_with
-from keras_transformer.decoding.search import beam_search
+from keras_transformer.decoding.search import Watch, beam_search
+from keras_transformer.decoding.search_log import SearchLog
+from keras_transformer.decoding.tracing import Trace
 from keras_transformer.errors import InputError
 from keras_transformer.languages import LANGUAGE_TOKEN
 from keras_transformer.layers.common import Tensor
+from keras_transformer.plots.explanation import Explanation, check_length
 from keras_transformer.translation.engine import Engine
 from keras_transformer.translation.settings import Settings, check_beam
 from keras_transformer.translation.text_translator import TextTranslator
@@ -184,6 +187,23 @@ class Translator(tf.Module, TextTranslator):
             **weights._asdict(),
         }
 
+    def trace(self, source: str) -> Explanation:
+        """The same search as `search`, but eager and watched, between the two halves of a `Trace`."""
+        settings, marks = self.settings, self.target_tokenizer
+        ids = [*self.tokenizer.encode_source([source]).to_list()[0], self.tokenizer.end_id]
+        check_length("sentence", len(ids), settings.max_tokens)
+        trace = Trace(self.model, self.tokenizer, marks)
+        trace.encode(ids)
+
+        log, rules = SearchLog(marks, settings), search_rules(settings)
+        limits = longest_output(tf.constant([len(ids)]), settings, rules)
+        arguments = tf.constant([ids]), limits, tf.constant(settings.beam), tf.constant(1)
+        found, _ = write_ids(self.model, marks, settings, rules, *arguments, watch=log.watch)
+        written = log.up_to_the_end(found[0, 0].numpy())
+        check_length("translation", len(written))
+        trace.decode(written)
+        return trace.explanation(source, log.summary(written))
+
     def _marked(self, ids: tf.RaggedTensor, tokenizer: Tokenizer) -> tuple[Tensor, Tensor, Tensor]:
         """Padded ids that finish with the end mark, their lengths, and which texts were cut."""
         most = self.settings.max_tokens - 1
@@ -254,6 +274,7 @@ def write_ids(
     beam: Tensor,
     n_best: Tensor,
     room: Tensor | None = None,
+    watch: Watch | None = None,
 ) -> tuple[Tensor, Tensor]:
     """Run the encoder once, then the decoder one token at a time. Gives ids and scores."""
     grow, size = room is None, marks.vocab_size
@@ -297,5 +318,6 @@ def write_ids(
         end_id=marks.end_id,
         alpha=rules["length_penalty"],
         room=room,
+        watch=watch,
     )
     return found.ids, found.scores

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.plain_tokenizers import PlainTokenizer, read_tokenizer, stripped
@@ -59,6 +59,12 @@ class CTranslate2Translator(TextTranslator):
     @property
     def engine(self) -> "CTranslate2Engine":
         return CTranslate2Engine(*self._parts, self.settings)
+
+    def trace(self, source: str) -> NoReturn:
+        raise InputError(
+            "CTranslate2 does not give the numbers inside a model. For `explain`, as for "
+            "`attention`, use the model that it was converted from, on TensorFlow."
+        )
 
 
 @dataclass(frozen=True)

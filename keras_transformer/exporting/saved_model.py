@@ -42,6 +42,7 @@ from keras_transformer.exporting.settings_files import (
     write_settings,
 )
 from keras_transformer.layers.common import Tensor
+from keras_transformer.plots import Explanation
 from keras_transformer.process import callers, is_large
 from keras_transformer.translation.engine import Engine
 from keras_transformer.translation.settings import Settings
@@ -130,6 +131,9 @@ class LoadedTranslator(TextTranslator):
     def live(self) -> Translator:
         live = self._files.live
         return live if self.settings == live.settings else live.with_settings(self.settings)
+
+    def trace(self, source: str) -> Explanation:
+        return self.live.trace(source)
 
     @property
     def _own_graph(self) -> Any:

@@ -5,6 +5,7 @@ Nothing here needs TensorFlow, and matplotlib loads only when the first figure i
 
 from keras_transformer.plots.attention import Attention
 from keras_transformer.plots.curves import plot_curves
+from keras_transformer.plots.explanation import Explanation
 from keras_transformer.plots.heads import plot_head, plot_heads
 from keras_transformer.plots.labels import readable_labels
 from keras_transformer.plots.masks import plot_mask
@@ -13,6 +14,7 @@ from keras_transformer.plots.viewer import viewer_html
 
 __all__ = [
     "Attention",
+    "Explanation",
     "plot_curves",
     "plot_head",
     "plot_heads",

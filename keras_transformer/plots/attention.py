@@ -5,7 +5,7 @@ from pathlib import Path
 from keras_transformer.errors import InputError
 from keras_transformer.plots.attention_weights import AttentionWeights
 from keras_transformer.plots.heads import plot_heads
-from keras_transformer.plots.viewer import viewer_frame, viewer_html
+from keras_transformer.plots.viewer import framed, viewer_html
 
 
 class Attention(AttentionWeights):
@@ -34,4 +34,4 @@ class Attention(AttentionWeights):
         return f"<Attention {self.source_tokens} -> {self.target_tokens}, {layers=}, {heads=}>"
 
     def _repr_html_(self) -> str:
-        return viewer_frame(self)
+        return framed(viewer_html(self), "Attention viewer")

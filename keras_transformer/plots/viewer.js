@@ -3,9 +3,10 @@
  *
  * Viewers share nothing, so a page can hold many, and mounting again replaces the old one.
  * Mount again with the same `view`, at first `{}`, to keep the chosen kind, layer and head.
+ * `words` replaces any of `WORDS`, as for another language.
  * Tokens only ever enter the page as text nodes. The style is in viewer.css.
  */
-function mountAttentionViewer(element, data, view) {
+function mountAttentionViewer(element, data, view, words) {
   "use strict";
   view ??= {};
 
@@ -16,40 +17,52 @@ function mountAttentionViewer(element, data, view) {
   const source = data.source_tokens;
   const target = data.target_tokens;
 
-  const KINDS = [
-    {
+  const WORDS = {
+    encoder: {
       name: "Encoder",
       about: "Each source token gathers context from the whole source, on both sides of it.",
-      weights: data.encoder,
-      queries: source,
-      keys: source,
       queriesAre: "the source",
       keysAre: "the source",
-      action: ["To encode", "the encoder"],
+      action: ["To encode ", ", the encoder looks most at "],
     },
-    {
+    decoder: {
       name: "Masked decoder",
       about: "The decoder looks back at what it has written. A mask hides the tokens still to come.",
-      weights: data.decoder,
-      queries: target,
-      keys: ["<s>", ...target.slice(0, -1)],
       queriesAre: "the token being produced",
       keysAre: "the translation so far",
-      action: ["To produce", "the decoder"],
-      writes: true,
-      masked: true,
+      action: ["To produce ", ", the decoder looks most at "],
     },
-    {
+    cross: {
       name: "Cross",
       about: "Before it writes each token of the translation, the decoder looks at the source.",
-      weights: data.cross,
-      queries: target,
-      keys: source,
       queriesAre: "the token being produced",
       keysAre: "the source",
-      action: ["To produce", "the decoder"],
-      writes: true,
+      action: ["To produce ", ", the decoder looks most at "],
     },
+    kind: "Kind of attention",
+    layer: "Layer",
+    head: "Head",
+    mean: "Mean",
+    query: "Query token",
+    queries: "Queries",
+    keys: "Keys",
+    mask: "mask",
+    back: "Back",
+    next: "Next",
+    play: "Play",
+    pause: "Pause",
+    place: "Token {number} of {count}",
+    joints: ["", ", then ", " and "],
+    stop: ".",
+    hint: "Point at a query or tap it. With a keyboard, Tab to it and use the arrows.",
+    ...words,
+  };
+
+  const inputs = ["<s>", ...target.slice(0, -1)];
+  const KINDS = [
+    { ...WORDS.encoder, weights: data.encoder, queries: source, keys: source },
+    { ...WORDS.decoder, weights: data.decoder, queries: target, keys: inputs, writes: true, masked: true },
+    { ...WORDS.cross, weights: data.cross, queries: target, keys: source, writes: true },
   ];
 
   // What is on show. `head` is null for the mean. `pointed` is the query under the pointer, which
@@ -132,18 +145,18 @@ function mountAttentionViewer(element, data, view) {
     };
   }
 
-  const kinds = choices("kinds", "Kind of attention", (n) => showKind(KINDS[n]));
-  const layers = choices("layers", "Layer", showLayer);
-  const heads = choices("heads", "Head", (n) => update({ head: n === 0 ? null : n - 1 }));
-  const queries = choices("queries", "Query token", goTo);
+  const kinds = choices("kinds", WORDS.kind, (n) => showKind(KINDS[n]));
+  const layers = choices("layers", WORDS.layer, showLayer);
+  const heads = choices("heads", WORDS.head, (n) => update({ head: n === 0 ? null : n - 1 }));
+  const queries = choices("queries", WORDS.query, goTo);
   const keys = make("div", "keys");
   const about = make("p", "about");
   const keysAre = make("span", "note");
   const queriesAre = make("span", "note");
   const lines = document.createElementNS("http://www.w3.org/2000/svg", "svg");
-  const back = button("step", () => goTo(state.query - 1), "Back");
-  const play = button("step kt-play", togglePlay, "Play");
-  const next = button("step", () => goTo(state.query + 1), "Next");
+  const back = button("step", () => goTo(state.query - 1), WORDS.back);
+  const play = button("step kt-play", togglePlay, WORDS.play);
+  const next = button("step", () => goTo(state.query + 1), WORDS.next);
   const place = make("span", "place");
   const summary = make("p", "summary");
 
@@ -151,21 +164,21 @@ function mountAttentionViewer(element, data, view) {
   const stage = make(
     "div", "stage",
     lines,
-    caption("Keys", keysAre), keys,
-    queries.row, caption("Queries", queriesAre),
+    caption(WORDS.keys, keysAre), keys,
+    queries.row, caption(WORDS.queries, queriesAre),
   );
   const root = make(
     "div", "viewer",
     kinds.row, about,
     make(
       "div", "settings",
-      make("div", "setting", caption("Layer"), layers.row),
-      make("div", "setting", caption("Head"), heads.row),
+      make("div", "setting", caption(WORDS.layer), layers.row),
+      make("div", "setting", caption(WORDS.head), heads.row),
     ),
     stage,
     make("div", "stepper", back, play, next, place),
     summary,
-    make("p", "hint", "Point at a query or tap it. With a keyboard, Tab to it and use the arrows."),
+    make("p", "hint", WORDS.hint),
   );
 
   // ---- Drawing ----
@@ -181,7 +194,7 @@ function mountAttentionViewer(element, data, view) {
     keysAre.textContent = kind.keysAre;
     queriesAre.textContent = kind.queriesAre;
     layers.fill(kind.weights.map((_, n) => [n]));
-    const names = ["Mean", ...kind.weights[0].keys()];
+    const names = [WORDS.mean, ...kind.weights[0].keys()];
     if (state.head >= names.length - 1) state.head = null;
     const map = () => make("span", "map", make("canvas", "cells"));
     heads.fill(names.map((name) => [map(), name]));
@@ -236,13 +249,15 @@ function mountAttentionViewer(element, data, view) {
       key.classList.toggle("kt-masked", hidden);
       key.classList.toggle("kt-faint", weights[n] < 0.005);
       key.style.setProperty("--shade", percent(keyShades[n]));
-      key.lastChild.textContent = hidden ? "mask" : percent(weights[n]);
+      key.lastChild.textContent = hidden ? WORDS.mask : percent(weights[n]);
       key.title = key.lastChild.textContent;
     });
     // Not `disabled`: a disabled button would drop the keyboard's focus.
     back.setAttribute("aria-disabled", state.query === 0);
     next.setAttribute("aria-disabled", state.query === kind.queries.length - 1);
-    place.textContent = `Token ${query + 1} of ${kind.queries.length}`;
+    place.textContent = WORDS.place
+      .replace("{number}", query + 1)
+      .replace("{count}", kind.queries.length);
     describe(query, weights);
     drawLines();
   }
@@ -254,13 +269,13 @@ function mountAttentionViewer(element, data, view) {
       .sort((a, b) => weights[b] - weights[a])
       .filter((key, rank) => rank === 0 || (rank < 3 && weights[key] >= 0.05));
     summary.replaceChildren(
-      `${action[0]} `, quote(queryTokens[query]), `, ${action[1]} looks most at `,
+      action[0], quote(queryTokens[query]), action[1],
       ...strongest.flatMap((key, rank) => [
-        rank === 0 ? "" : rank === 1 ? ", then " : " and ",
+        WORDS.joints[rank],
         quote(keyTokens[key]),
         ` (${percent(weights[key])})`,
       ]),
-      ".",
+      WORDS.stop,
     );
   }
 
@@ -300,7 +315,7 @@ function mountAttentionViewer(element, data, view) {
     if (playing !== null) return stop();
     const last = state.kind.queries.length - 1;
     update({ query: state.query === last ? 0 : state.query, pointed: null });
-    play.textContent = "Pause";
+    play.textContent = WORDS.pause;
     playing = setInterval(() => {
       update({ query: Math.min(state.query + 1, last), pointed: null });
       if (state.query === last || !root.isConnected) stop();
@@ -310,7 +325,7 @@ function mountAttentionViewer(element, data, view) {
   function stop() {
     clearInterval(playing);
     playing = null;
-    play.textContent = "Play";
+    play.textContent = WORDS.play;
   }
 
   queries.row.addEventListener("pointermove", (event) => {

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, overload
 from keras_transformer.errors import InputError
 from keras_transformer.formats.pairs import Pair
 from keras_transformer.formats.segments import Pieces, joined
-from keras_transformer.plots import Attention
+from keras_transformer.plots import Attention, Explanation
 from keras_transformer.process import callers
 from keras_transformer.translation import notices
 from keras_transformer.translation.arguments import checked, checked_pairs, untensored
@@ -259,6 +259,25 @@ class TextTranslator:
         if truncated:
             warnings.warn(self.truncation_notice, stacklevel=2)
         return attention
+
+    def explain(self, sentence: str) -> Explanation:
+        """Every box of the paper's Figure 1, with its numbers for this sentence of up to 40 tokens.
+
+        A notebook shows the result as a page to step through, and its `save` writes that page.
+        """
+        [sentence] = checked([sentence])
+        if not sentence.strip():
+            raise InputError("A blank text has nothing to explain. Give a sentence.")
+        explanation = self.trace(self.settings.as_source(sentence))
+        if notice := self.script_notice(sentence):
+            warnings.warn(notice, stacklevel=2)
+        if explanation.truncated:
+            warnings.warn(self.truncation_notice, stacklevel=2)
+        return explanation
+
+    def trace(self, source: str) -> Explanation:
+        """`explain`, for a source as it is. It calls a Keras model's parts, so no Engine can."""
+        raise NotImplementedError
 
     def script_notice(self, text: str) -> str | None:
         """A warning, if the text is in a script that the model never learned to read."""

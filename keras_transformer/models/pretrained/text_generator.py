@@ -118,7 +118,7 @@ class TextGenerator:
             warnings.warn(f"The text was cut after {limit:,} tokens. {fix}", stacklevel=4)
 
     translate = translate_file = for_task = for_corpus = _refusing("translate")
-    alternatives = log_probs = attention = translate
+    alternatives = log_probs = attention = explain = translate
     settings = property(translate)  # `evaluate` asks for these first.
     summarize, answer = _refusing("summarize"), _refusing("answer")
 

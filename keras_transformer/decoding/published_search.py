@@ -73,7 +73,9 @@ def published_search(
     first = FullBeam(ids, scores, ids, log_probs, zeros + start_id, zeros)
     children = beam + tf.cast(beam > 1, tf.int32)  # One of them may be the end mark.
     growing = (limits > 0) & (log_probs == 0)
-    return extend(step, state, first, growing, select, children, fixed=room is not None, watch=watch)
+    return extend(
+        step, state, first, growing, select, children, fixed=room is not None, watch=watch
+    )
 
 
 def _rows(x: Tensor, chosen: Tensor) -> Tensor:

@@ -78,7 +78,9 @@ def beam_search(
     first = Beam(ids, zeros, log_probs, log_probs, zeros + start_id, zeros)
     growing = (limits > 0) & (log_probs == 0)
     # No hypothesis can have more than `beam` children that survive, so look no further.
-    return extend(step, state, first, growing, select, children=beam, fixed=room is not None, watch=watch)
+    return extend(
+        step, state, first, growing, select, children=beam, fixed=room is not None, watch=watch
+    )
 
 
 def first_log_probs(batch: Tensor, beam: Tensor) -> Tensor:

@@ -164,7 +164,10 @@ class Trace:
         model, marks = self.model, self.target_tokenizer
         logits = _array(model((tf.constant([self.source_ids]), tf.constant([self.target_ids]))))
         if model.final_layer is None:
-            table, bias = _array(model.decoder.pos_embedding.embedding.embeddings), model.logits_bias
+            table, bias = (
+                _array(model.decoder.pos_embedding.embedding.embeddings),
+                model.logits_bias,
+            )
         else:
             table, bias = _array(model.final_layer.kernel).T, model.final_layer.bias
         self._note(tied=model.final_layer is None, logits_bias=bias is not None)

@@ -12,7 +12,9 @@ from keras_transformer.plots.attention_weights import AttentionWeights
 def viewer_html(attention: AttentionWeights) -> str:
     """Give the interactive viewer as one HTML page that needs nothing from the network."""
     page, data = Template(read_asset("viewer.html")), script_json(attention.to_dict())
-    return page.substitute(style=read_asset("viewer.css"), script=read_asset("viewer.js"), data=data)
+    return page.substitute(
+        style=read_asset("viewer.css"), script=read_asset("viewer.js"), data=data
+    )
 
 
 def script_json(data: Any) -> str:

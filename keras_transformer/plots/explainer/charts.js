@@ -74,7 +74,7 @@ function matrix(title, rows, axis, options = {}) {
     return ["[", first > 0 && "…", shown, first + count < width && "…", "]"];
   });
   const figure = make(
-    "figure", `matrix ${isThin ? "thin" : ""}`,
+    "figure", `matrix along-${axis} ${isThin ? "thin" : ""}`,
     caption(make("span", "", title), shapeOf(height, width)),
     make("div", "names", names), cells, make("div", "under", numbers, legend(limit)),
   );
@@ -124,14 +124,14 @@ function grid(title, rows, axis, keys, { write, isMasked = () => false, limit })
 }
 
 /** One vector, as a bar for each of its numbers. */
-function bars(title, values) {
+function bars(title, values, size = say("numbers", { count: values.length })) {
   const limit = largest(values) || 1;
   const path = (sign) => values
     .map((value, n) => (sign * value > 0 ? `M${n + 0.1} 0v${-value / limit}h.8V0z` : ""))
     .join("");
   return make(
     "figure", "vector",
-    caption(make("span", "", title), make("span", "shape", say("numbers", { count: values.length }))),
+    caption(make("span", "", title), make("span", "shape", size)),
     svg(
       "svg", { viewBox: `0 -1 ${values.length} 2`, preserveAspectRatio: "none", "aria-hidden": true },
       svg("path", { d: path(1), fill: `rgb(${POSITIVE})` }),
@@ -149,7 +149,7 @@ function firstTerms(left, right) {
 /** Two vectors, and their products, which add up to a dot product. */
 function dotProduct(leftTitle, left, rightTitle, right) {
   const products = left.map((value, n) => value * right[n]);
-  return [bars(leftTitle, left), bars(rightTitle, right), bars(say("products"), products)];
+  return [bars(leftTitle, left), bars(rightTitle, right), bars(say("products"), products, "")];
 }
 
 /** A list of { label, share, text, before, classes }, each with a bar that is `share` of the width. */

@@ -17,9 +17,9 @@ function valuesOf(name) {
   return unpacked.get(name);
 }
 
-/** An array as a list of rows. Of (heads, rows, columns), it is one head. */
+/** An array as a list of rows. Of (heads, rows, columns), it is one head. A vector is one row. */
 function rowsOf(name, head = 0) {
-  const [rows, columns] = DATA.arrays[name].shape.slice(-2);
+  const [rows, columns] = [1, ...DATA.arrays[name].shape].slice(-2);
   const values = valuesOf(name).subarray(head * rows * columns);
   return range(rows).map((row) => [...values.subarray(row * columns, (row + 1) * columns)]);
 }
@@ -32,7 +32,7 @@ const headsOf = (name) => range(MODEL.num_heads).map((head) => rowsOf(name, head
 
 /** Never with more digits than the page holds. */
 function decimal(value, places = 2) {
-  const digits = Math.floor(Math.log10(Math.max(Math.abs(value), 1))) + 1;
+  const digits = Math.max(Math.floor(Math.log10(Math.abs(value))) + 1, 0);
   const text = Math.abs(value).toFixed(Math.max(0, Math.min(places, 4 - digits)));
   return value < 0 && Number(text) ? `−${text}` : text;
 }

@@ -2,6 +2,14 @@
 
 const candidatesHere = () => DATA.predictions[cursor("target")];
 
+/** Two tokens can look alike, as a word does with and without the space before it. Ids tell them apart. */
+function candidateLabel({ token: label, id }, classes) {
+  const hasTwin = candidatesHere().some((other) => other.token === label && other.id !== id);
+  const node = token(label, classes);
+  if (hasTwin) node.append(make("small", "", say("with_id", { id })));
+  return node;
+}
+
 /** The decoder's inputs up to the cursor, and then `last`. */
 function writtenSoFar(last) {
   const before = TOKENS.target.slice(0, cursor("target"));
@@ -11,13 +19,13 @@ function writtenSoFar(last) {
 function probabilityList(withLogits) {
   const candidates = candidatesHere();
   const rest = Math.max(0, 1 - total(candidates.map((each) => each.probability)));
-  const count = whole(MODEL.decoder.vocab_size - candidates.length);
   return barList([
-    ...candidates.map(({ token: label, logit, probability, written }) => ({
-      label: [token(label, written ? "next" : ""), written && " ✓"],
-      before: withLogits ? `${decimal(logit)} →` : "", share: probability, text: percent(probability),
+    ...candidates.map((each) => ({
+      label: candidateLabel(each, each.written ? "next" : ""),
+      before: withLogits ? `${decimal(each.logit)} →` : "",
+      share: each.probability, text: percent(each.probability),
     })),
-    { label: say("the_rest", { count }), share: rest, text: percent(rest), classes: "rest" },
+    { label: say("the_rest"), share: rest, text: percent(rest), classes: "rest" },
   ]);
 }
 
@@ -49,7 +57,7 @@ const OUTPUT_VIEWS = {
     const list = live("div", "logits", () => {
       const most = largest(candidatesHere().map((each) => each.logit)) || 1;
       return barList(candidatesHere().map((each, n) => ({
-        label: token(each.token), share: Math.abs(each.logit) / most, text: decimal(each.logit),
+        label: candidateLabel(each), share: Math.abs(each.logit) / most, text: decimal(each.logit),
         classes: `${n === at() ? "current" : ""} ${each.logit < 0 ? "negative" : ""}`,
       })));
     });
@@ -97,7 +105,13 @@ const OUTPUT_VIEWS = {
         make("i", n > now ? "" : !sees ? "masked" : n === now ? "newest" : "seen"),
       )));
       cells.style.setProperty("--columns", mask.length);
-      return [cells, make("p", "quiet", say("mask_so_far", { count: now + 1 }))];
+      const names = TOKENS.target.map((label, n) =>
+        make("span", n === now ? "current" : "", n <= now && make("bdi", "", label)),
+      );
+      return [
+        make("div", `matrix ${mask.length > 7 ? "thin" : ""}`, make("div", "names", names), cells),
+        make("p", "quiet", say("mask_so_far")),
+      ];
     };
     const across = () => barList(TOKENS.source.map((label, n) => {
       const share = total(heads.map((rows) => rows[cursor("target")][n])) / heads.length;

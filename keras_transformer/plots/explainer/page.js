@@ -32,13 +32,13 @@ function choicesFor(step, redraw) {
   );
 }
 
-function whereToRead({ code: [name, file, experiment] }) {
-  const isBuilt = file.startsWith("layers/") || file.startsWith("models/");
+function whereToRead({ code: [name, file, experiment, section = name] }) {
+  const lesson = BUILD_LESSON[language];
   return make(
     "footer", "",
     make("span", "", say("in_code", { name, file })),
-    isBuilt && make("span", "", say("built_in", { lesson: BUILD_LESSON[language] })),
-    make("span", "", say("tested_in", { lesson: experiment })),
+    make("span", "", say(section ? "built_in_section" : "built_in", { lesson, section })),
+    make("span", "", say("tested_in", { lesson: `${experiment}.ipynb` })),
   );
 }
 

@@ -2,26 +2,29 @@
 
 const BUILD_LESSON = { en: "build_the_transformer.ipynb", zh: "build_the_transformer.zh.ipynb" };
 
-// For each kind of box: its class, that class's file, and the lesson with an experiment on it.
+// For each kind of box: its class, that class's file, the lesson with an experiment on it, and the
+// section of BUILD_LESSON that builds it, if that has another name than the class.
 const CODE = {
-  overview: ["Transformer", "models/transformer.py", "00_train_a_translator.ipynb"],
-  tokens: ["Tokenizer", "corpus/tokenizers/tokenizer.py", "06_training.ipynb"],
-  embedding: ["PositionalEmbedding", "layers/embedding.py", "04_position.ipynb"],
-  sinusoidal: ["SinusoidalPositions", "layers/positions.py", "04_position.ipynb"],
-  learned: ["LearnedPositions", "layers/positions.py", "04_position.ipynb"],
-  attention: ["MultiHeadAttention", "layers/attention.py", "01_attention_by_hand.ipynb"],
-  heads: ["MultiHeadAttention", "layers/attention.py", "02_many_heads.ipynb"],
-  mask: ["causal_mask", "layers/masks.py", "03_masks.ipynb"],
-  residual: ["AddAndNorm", "layers/residual.py", "05_the_blocks.ipynb"],
-  ffn: ["FeedForward", "layers/feed_forward.py", "05_the_blocks.ipynb"],
-  encoderLayer: ["EncoderLayer", "layers/blocks.py", "05_the_blocks.ipynb"],
-  decoderLayer: ["DecoderLayer", "layers/blocks.py", "05_the_blocks.ipynb"],
-  encoder: ["Encoder", "models/stacks.py", "05_the_blocks.ipynb"],
-  decoder: ["Decoder", "models/stacks.py", "05_the_blocks.ipynb"],
-  logits: ["Transformer.logits", "models/transformer.py", "07_decoding.ipynb"],
+  overview: ["Transformer", "models/transformer.py", "00_train_a_translator"],
+  tokens: ["Tokenizer", "corpus/tokenizers/tokenizer.py", "06_training", null],
+  embedding: ["PositionalEmbedding", "layers/embedding.py", "04_position"],
+  sinusoidal: ["SinusoidalPositions", "layers/positions.py", "04_position", "PositionalEmbedding"],
+  learned: ["LearnedPositions", "layers/positions.py", "04_position", "PositionalEmbedding"],
+  attention: ["MultiHeadAttention", "layers/attention.py", "01_attention_by_hand", "attention"],
+  heads: ["MultiHeadAttention", "layers/attention.py", "02_many_heads"],
+  mask: ["causal_mask", "layers/masks.py", "03_masks"],
+  residual: ["AddAndNorm", "layers/residual.py", "05_the_blocks"],
+  ffn: ["FeedForward", "layers/feed_forward.py", "05_the_blocks"],
+  encoderLayer: ["EncoderLayer", "layers/blocks.py", "05_the_blocks"],
+  decoderLayer: ["DecoderLayer", "layers/blocks.py", "05_the_blocks"],
+  encoder: ["Encoder", "models/stacks.py", "05_the_blocks"],
+  decoder: ["Decoder", "models/stacks.py", "05_the_blocks"],
+  logits: MODEL.tied
+    ? ["tied_logits", "layers/embedding.py", "07_decoding", "Transformer"]
+    : ["Transformer", "models/transformer.py", "07_decoding"],
   search: DATA.search.published
-    ? ["published_search", "decoding/published_search.py", "07_decoding.ipynb"]
-    : ["beam_search", "decoding/search.py", "07_decoding.ipynb"],
+    ? ["published_search", "decoding/published_search.py", "07_decoding", "greedy_search"]
+    : ["beam_search", "decoding/search.py", "07_decoding", "greedy_search"],
 };
 
 const SUBLAYERS = { encoder: ["self", "ffn"], decoder: ["self", "cross", "ffn"] };
@@ -49,7 +52,8 @@ function addSublayer(stack, sublayer) {
     addBox(stack, "ffn", [["ffn", CODE.ffn, MODEL.activation === "relu" && "relu"]], sublayer);
   } else {
     addBox(stack, isMasked ? "masked" : sublayer, [
-      ...attention("qkv", "scores", "scale"),
+      ["qkv", CODE.heads],
+      ...attention("scores", "scale"),
       ...(isMasked ? [["mask", CODE.mask]] : []),
       ...attention("weights", "mix"),
       ["join", CODE.heads],

@@ -23,9 +23,8 @@ function sumOf(side, titles, names) {
 
 /** A square for each unit of the feed-forward network, lit if it fired for the cursor's token. */
 function units(hidden, side) {
-  const columns = [64, 48, 32, 16, 8, 4, 2, 1].find((n) => MODEL.dff % n === 0 && MODEL.dff >= 4 * n) ?? 1;
-  const across = MODEL.dff / columns > columns ? MODEL.dff / columns : columns;
-  const down = MODEL.dff / across;
+  const down = range(MODEL.dff + 1).findLast((n) => MODEL.dff % n === 0 && 3 * n * n <= MODEL.dff) ?? 1;
+  const across = MODEL.dff / down;
   const mark = make("i", "cell-mark");
   const cells = make("div", "cells");
   cells.style.cssText = `aspect-ratio: ${across} / ${down}; max-width: ${24 * across}px; --across: ${across}; --down: ${down}`;
@@ -64,7 +63,7 @@ const VECTOR_VIEWS = {
       make("figure", "", caption(say(`${side}_text`)), make("p", "sentence", make("bdi", "", next ? DATA.translation : DATA.sentence))),
       operator("↓"),
       make(
-        "figure", "", caption(make("span", "", say("ids")), shapeOf(ids.length)),
+        "figure", "", caption(make("span", "", say("ids")), make("span", "shape", say("numbers", { count: ids.length }))),
         make("div", "token-table", make("div", "quiet", heads.map((key) => make("span", "", say(key)))), columns),
       ),
     ];
@@ -77,11 +76,11 @@ const VECTOR_VIEWS = {
       worked(() => say("lookup", {
         token: followed(side), id: DATA[side].ids[cursor(side)], count: whole(MODEL[step.stack].vocab_size),
       })),
-      matrix(say("table_rows"), rows, side, { places: 3 }),
+      matrix(say("table_rows"), rows, side, { places: 4, shown: 4 }),
       operator(`× √${MODEL.d_model}`),
       matrix(say("embeddings"), scaled, side),
       oneNumber(side, (here) => [
-        `${decimal(here(rows), 3)} × ${decimal(Math.sqrt(MODEL.d_model))} ≈ `, result(decimal(here(scaled))),
+        `${decimal(here(rows), 4)} × ${decimal(Math.sqrt(MODEL.d_model))} ≈ `, result(decimal(here(scaled))),
       ]),
     ];
   },

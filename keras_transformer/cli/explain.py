@@ -20,7 +20,7 @@ def explain(
     target_lang: Into = None,
     prefix: Prefix = None,
 ) -> None:
-    """Translate a sentence, and write a page that steps through the Transformer with its numbers."""
+    """Translate a sentence, and write a page that follows it through the model."""
     check_file_name(out)
     if not text.strip():
         raise InputError("TEXT is blank. Give a sentence.")

@@ -14,7 +14,7 @@ from keras_transformer.layers.common import Tensor
 # Every tensor in the state has the batch as its first axis.
 Step = Callable[[Tensor, Tensor, Tensor, Any], tuple[Tensor, Any]]
 
-# watch(before, growing, gains, tokens, after) is shown each selection of a search that runs eagerly.
+# watch(before, growing, gains, tokens, after) sees each step of a search that runs eagerly.
 Watch = Callable[[Any, Tensor, Tensor, Tensor, Any], None]
 
 Hypotheses = TypeVar("Hypotheses", bound=Any)  # They have `ids`, `newest` and `parents`.

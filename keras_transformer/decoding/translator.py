@@ -196,7 +196,7 @@ class Translator(tf.Module, TextTranslator):
         }
 
     def trace(self, source: str) -> Explanation:
-        """The same search as `search`, but eager and watched, between the two halves of a `Trace`."""
+        """The same search as `search`, but eager and watched, with a trace of what it wrote."""
         settings, marks = self.settings, self.target_tokenizer
         ids = [*self.tokenizer.encode_source([source]).to_list()[0], self.tokenizer.end_id]
         check_length("sentence", len(ids), settings.max_tokens)

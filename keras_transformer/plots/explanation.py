@@ -97,7 +97,7 @@ def check_length(side: str, tokens: int, models_limit: int | None = None) -> Non
 
 
 def _packed(array: np.ndarray) -> dict[str, Any]:
-    """Each number as the high three bytes of its float32, rounded: about five significant digits."""
+    """Each float32 is rounded to its three high bytes: an error of at most 1 part in 65,536."""
     rounded = np.ascontiguousarray(array, "<f4").view("<u4") + np.uint32(0x80)
     high_bytes = rounded.reshape(-1, 1).view(np.uint8)[:, 1:]
     return {"shape": array.shape, "base64": base64.b64encode(high_bytes.tobytes()).decode()}

@@ -81,6 +81,8 @@ def test_a_model_is_converted_once_and_then_needs_no_tensorflow(
 def test_what_it_cannot_do_it_says(cli, exported, tmp_path):
     with pytest.raises(kt.InputError, match="--engine tensorflow"):
         kt.load(exported).attention("one")
+    refused = cli("explain", "one", "--model", exported, "--out", tmp_path / "one.html")
+    assert "CTranslate2 does not give" in refused.error and "`attention`" in refused.error
     with pytest.raises(kt.InputError, match="tensorflow or ctranslate2, not 'onnx'"):
         kt.load(exported, engine="onnx")
     for path in exported.iterdir():

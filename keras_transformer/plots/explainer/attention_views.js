@@ -2,7 +2,6 @@
 
 const keySide = (step) => (step.sublayer === "cross" ? "source" : step.side);
 const ofHead = (step, name) => rowsOf(arrayOf(step, name), chosen.head);
-const keyRows = (step) => ({ labels: TOKENS[keySide(step)] });
 
 function maskOf(step) {
   if (step.box.name !== "masked") return () => false;
@@ -60,7 +59,7 @@ const ATTENTION_VIEWS = {
   qkv(step) {
     const input = matrix(say("input"), rowsOf(readBy(step)), step.side);
     const projected = (name, side) => make(
-      "div", "", operator(say(`to_${name}`)), matrix(say(name), ofHead(step, name), side, { shown: 3 }),
+      "div", "", operator(say(`to_${name}`, { from: side === step.side ? "x" : "z" })), matrix(say(name), ofHead(step, name), side, { shown: 3 }),
     );
     const queries = projected("queries", step.side);
     const [keys, values] = ["keys", "values"].map((name) => projected(name, keySide(step)));
@@ -113,7 +112,7 @@ const ATTENTION_VIEWS = {
     return [
       sideBySide(
         worked(() => [make("p", "", say("weights_of", pairOf(step))), weightList(step, weights)]),
-        matrix(say("values"), values, "key", { ...keyRows(step), shown: 3 }),
+        matrix(say("values"), values, "key", { labels: TOKENS[keySide(step)], shown: 3 }),
       ),
       operator(say("weigh_and_add")),
       matrix(say("mixed", { head: chosen.head }), mixed, step.side),

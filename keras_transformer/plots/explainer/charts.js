@@ -25,12 +25,16 @@ function colourLimit(rows) {
 }
 
 function painted(rows, limit) {
+  // With more columns than the screen has pixels, they must be blended, or some would vanish.
+  // Each row is then painted many times, so that rows stay apart.
+  const isWide = rows[0].length > 256;
+  if (isWide) rows = rows.flatMap((row) => Array(Math.ceil(96 / rows.length)).fill(row));
   const image = new ImageData(rows[0].length, rows.length);
   rows.flat().forEach((value, n) => {
     const [red, green, blue, alpha] = shade(value, limit);
     image.data.set([red, green, blue, 255 * alpha], 4 * n);
   });
-  const canvas = withAttributes(make("canvas"), { width: image.width, height: image.height });
+  const canvas = withAttributes(make("canvas", isWide ? "" : "sharp"), { width: image.width, height: image.height });
   canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
 }
@@ -83,7 +87,7 @@ function matrix(title, rows, axis, options = {}) {
     names.forEach((name, n) => name.classList.toggle("current", n === row));
     place(rowMark, "top", row, height);
     place(cellMark, "top", row, height);
-    cellMark.style.left = `${(100 * (column + 0.5)) / width}%`;
+    place(cellMark, "left", column, width);
   });
 }
 

@@ -34,7 +34,10 @@ function aboutTheChoice() {
   const candidates = candidatesHere();
   const written = token(candidates.find((each) => each.written).token, "next");
   const passedOver = DATA.search.beam === 1 ? "chose_allowed" : "chose_other";
-  return make("p", "", say(candidates[0].written ? "chose_best" : passedOver, { token: written }));
+  return [
+    make("p", "", say(candidates[0].written ? "chose_best" : passedOver, { token: written })),
+    aboutSpaces([written.textContent]),
+  ];
 }
 
 function hypothesisRow({ tokens, probability, score, kept, finished, wins }) {

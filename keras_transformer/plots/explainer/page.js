@@ -94,12 +94,13 @@ function drawPage() {
   const unfold = (isOpen) => {
     root.classList.toggle("unfolded", isOpen);
     toggle.setAttribute("aria-expanded", isOpen);
+    if (main.getBoundingClientRect().top < 0) main.scrollIntoView();
   };
   const toggle = button("toggle", () => unfold(!root.classList.contains("unfolded")), say("figure"));
   const figure = drawFigure((box) => {
     goTo(STEPS.indexOf(box.steps[0]));
     unfold(false);
-    if (toggle.offsetParent) toggle.focus();
+    if (toggle.offsetParent) next.focus();
   });
   const back = button("back", () => goTo(current - 1), say("back"));
   const next = button("next strong", () => goTo(current + 1), say("next"));
@@ -113,7 +114,9 @@ function drawPage() {
     const step = STEPS[current];
     pointed = {};
     article.dataset.view = step.view;
+    const hadFocus = article.contains(document.activeElement);
     article.replaceChildren(...contentOf(step).filter(Boolean));
+    if (hadFocus) next.focus();
     point({});
     figure.mark(step.box);
     progress.value = current;
@@ -122,7 +125,6 @@ function drawPage() {
     back.setAttribute("aria-disabled", current === 0);
     next.setAttribute("aria-disabled", current === STEPS.length - 1);
     unfold(false);
-    if (main.getBoundingClientRect().top < 0) main.scrollIntoView();
   };
   document.documentElement.lang = language === "zh" ? "zh-Hans" : "en";
   document.title = plain("title");
@@ -134,9 +136,7 @@ function drawPage() {
 document.addEventListener("keydown", (event) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
   if (!by || event.defaultPrevented || event.altKey || event.ctrlKey || event.metaKey) return;
-  const wasInStep = event.target.closest("article");
   goTo(current + by);
-  if (wasInStep) root.querySelector("nav .next").focus();
 });
 
 drawPage();

@@ -22,6 +22,7 @@ const CODE = {
   logits: MODEL.tied
     ? ["tied_logits", "layers/embedding.py", "07_decoding", "Transformer"]
     : ["Transformer", "models/transformer.py", "07_decoding"],
+  softmax: ["write_ids", "decoding/translator.py", "07_decoding", "greedy_search"],
   search: DATA.search.published
     ? ["published_search", "decoding/published_search.py", "07_decoding", "greedy_search"]
     : ["beam_search", "decoding/search.py", "07_decoding", "greedy_search"],
@@ -73,7 +74,7 @@ for (const stack of ["encoder", "decoder"]) {
   if (MODEL.norm_first) addBox(stack, "norm", [["norm", CODE[stack], `last_${stack}`]]);
 }
 addBox("decoder", "linear", [["logits", CODE.logits, MODEL.tied && "tied", MODEL.logits_bias && "bias"]]);
-addBox("decoder", "softmax", [["probabilities", CODE.search]]);
+addBox("decoder", "softmax", [["probabilities", CODE.softmax]]);
 addBox("decoder", "search", DATA.search.beam === 1 ? [["decoding", CODE.search, "greedy"]] : [
   ["decoding", CODE.search],
   ["beam", CODE.search, DATA.search.published && "published"],

@@ -47,6 +47,7 @@ function fill(template, values = {}) {
 const say = (key, values) => fill(TEXTS[language].words[key], values);
 const plain = (key, values) => make("span", "", say(key, values)).textContent;
 const token = (label, classes = "") => make("bdi", `token ${classes}`, label);
+const aboutSpaces = (labels) => labels.includes("␣") && make("p", "quiet", say("space"));
 
 /** A step's title, formula and so on. Its variants, such as "qkv.cross", replace some of them. */
 function textOf(step) {

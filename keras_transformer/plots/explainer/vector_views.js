@@ -42,8 +42,9 @@ function units(hidden, side) {
 
 const VECTOR_VIEWS = {
   overview() {
-    const card = (stack, side) => make(
-      "div", "card", make("p", "", say(`overview_${stack}`)), make("p", "tokens", side.map((label) => token(label))),
+    const card = (stack, labels) => make(
+      "div", "card", make("p", "", say(`overview_${stack}`)), make("p", "tokens", labels.map((label) => token(label))),
+      aboutSpaces(labels),
     );
     return [
       sideBySide(card("encoder", TOKENS.source), card("decoder", DATA.target.next_tokens)),
@@ -65,6 +66,7 @@ const VECTOR_VIEWS = {
       make(
         "figure", "", caption(make("span", "", say("ids")), make("span", "shape", say("numbers", { count: ids.length }))),
         make("div", "token-table", make("div", "quiet", heads.map((key) => make("span", "", say(key)))), columns),
+        aboutSpaces(tokens),
       ),
     ];
   },

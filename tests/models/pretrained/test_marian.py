@@ -11,6 +11,7 @@ import pytest
 import safetensors.numpy
 
 import keras_transformer as kt
+from explained import check_every_box
 from helpers import check_plain_tokenizer, padded, run_python, write_pairs
 from keras_transformer.corpus.tokenizers.normalization import widen
 from keras_transformer.hub import Repository
@@ -282,3 +283,12 @@ def test_a_bad_checkpoint_is_refused_by_its_cause(copy, damage, message):
     damage(copy)
     with pytest.raises(kt.InputError, match=message):
         kt.load(copy)
+
+
+@pytest.mark.filterwarnings("ignore:Truncated")
+@pytest.mark.parametrize("kind", ["classic", "two-vocabularies"])
+def test_explain_draws_it_truly(checkpoints, kind):
+    translator = read(checkpoints / kind)
+    data = check_every_box(translator.explain("forty-seven").to_html(), translator.model)
+    assert not data["model"]["norm_first"]
+    assert data["translation"] == translator.alternatives(["forty-seven"])[0][0].text

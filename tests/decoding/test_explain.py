@@ -8,6 +8,7 @@ from explained import check_every_box
 from helpers import small_model
 from keras_transformer import study
 from keras_transformer.layers.variants import SharedKeysAttention, UnscaledAttention
+from keras_transformer.plots.explanation import MAX_TOKENS
 
 pytestmark = pytest.mark.filterwarnings("ignore:Truncated")
 
@@ -74,7 +75,9 @@ def test_the_beam_is_that_of_the_real_search(tokenizer, settings):
     changes = {"tie_embeddings": True, "logits_bias": True, "num_layers": 1}
     translator = translator_of(tokenizer, settings, **changes)
     bias = translator.model.logits_bias
-    bias.assign_add(4.0 * (np.arange(bias.shape[0]) == tokenizer.end_id))  # So that some end early.
+    values = bias.numpy()  # One token is always likely, and the end is next, so some end early.
+    values[[tokenizer.vocab_size - 1, tokenizer.end_id]] = 14, 10
+    bias.assign(values)
     explanation = translator.explain("twelve")
     check_search(explanation, translator)
     if settings["beam"] > 1:
@@ -143,7 +146,7 @@ def test_a_subclass_that_computes_the_same_is_drawn(tokenizer):
     check_every_box(translator.explain("one").to_html(), translator.model)
 
 
-def test_bad_input_is_named(tokenizer, tmp_path):
+def test_bad_input_is_named(tokenizer, tmp_path, monkeypatch):
     translator = translator_of(tokenizer, num_layers=1)
     with pytest.raises(kt.InputError, match="blank"):
         translator.explain(" \n")
@@ -155,9 +158,9 @@ def test_bad_input_is_named(tokenizer, tmp_path):
     with pytest.raises(kt.InputError, match="Cannot write"):
         explanation.save(tmp_path / "folder.html")
 
-    settings = {"beam": 1, "length_ratio": 50.0, "min_output_tokens": 81, "max_output_tokens": 81}
-    with pytest.raises(kt.InputError, match=r"translation has 81 tokens.*at most 80"):
-        translator_of(tokenizer, settings, num_layers=1).explain("one")
+    monkeypatch.setitem(MAX_TOKENS, "translation", 3)
+    with pytest.raises(kt.InputError, match=r"translation has 4 tokens.*at most 3"):
+        translator.explain("one")
     weight = translator.model.encoder.blocks[0].ffn.widen.bias
     weight.assign(np.full(weight.shape, np.nan))
     with pytest.raises(kt.InputError, match="NaN"):

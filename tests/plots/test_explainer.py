@@ -291,5 +291,4 @@ def test_two_in_jupyter_lab_keep_apart_and_fit_their_frames(
         element.content_frame().wait_for_function(
             "Math.abs(innerHeight - document.body.offsetHeight - 1) < 1"
         )
-    page.screenshot(path="/tmp/ex/lab.png")
     page.close()

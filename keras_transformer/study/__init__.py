@@ -1,5 +1,6 @@
 """What the lessons in notebooks/ need: toy tasks, changed parts, baselines, and real models."""
 
+from keras_transformer.corpus.datasets.texts import sst2, tiny_shakespeare
 from keras_transformer.layers.variants import ProbSparseAttention, SharedKeysAttention
 from keras_transformer.layers.variants import UnscaledAttention as DotProductAttention
 from keras_transformer.study.ablations import (
@@ -64,6 +65,8 @@ __all__ = [
     "plot_trials",
     "read_picture",
     "spoken_digits",
+    "sst2",
+    "tiny_shakespeare",
     "toy_language_model",
     "toy_transformer",
     "translate",

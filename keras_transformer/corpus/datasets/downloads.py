@@ -1,5 +1,6 @@
 """Fetching a data set's files once, and checking them against their hashes."""
 
+import functools
 import hashlib
 import os
 import re
@@ -57,6 +58,12 @@ class Snapshot:
                 f"The files in {path} have the wrong SHA-256. Delete it, or save {url} there."
             )
         return texts
+
+
+@functools.cache
+def give_credit(name: str, terms: str) -> None:
+    """Once in a process."""
+    print(f"{name}: {terms}", file=sys.stderr)
 
 
 def cache_folder() -> Path:

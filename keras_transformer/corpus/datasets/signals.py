@@ -1,10 +1,8 @@
 """The two named data sets that are not text: where their files come from, and their terms."""
 
-import functools
 import hashlib
 import os
 import re
-import sys
 import tarfile
 from pathlib import Path
 
@@ -29,7 +27,7 @@ TERMS = {
 
 def etth1_text() -> str:
     """The CSV file. A folder of the user's own may hold it compressed."""
-    _give_credit("etth1")
+    downloads.give_credit("etth1", TERMS["etth1"])
     own_folder = os.environ.get(downloads.DATA_VARIABLE, "")
     packed = Path(own_folder, FOLDER, f"{ETTH1.file_name}.gz").expanduser()
     path = packed if own_folder and packed.is_file() else ETTH1.fetch()
@@ -43,7 +41,7 @@ def etth1_text() -> str:
 
 def digit_recordings() -> dict[str, bytes]:
     """Each WAV file, by a name such as "7_theo_32": the digit, the speaker and the take."""
-    _give_credit("spoken_digits")
+    downloads.give_credit("spoken_digits", TERMS["spoken_digits"])
     url = f"{downloads.ARCHIVE_HOST}/{DIGITS}.tar.gz"
     path = downloads.fetch(url, Path(FOLDER, "fsdd-recordings.tar.gz"), None)
     fix = f"Delete it, or save {url} there."
@@ -65,8 +63,3 @@ def digit_recordings() -> dict[str, bytes]:
 def digest(files: dict[str, bytes]) -> str:
     joined = b"".join(name.encode() + b"\0" + content + b"\0" for name, content in files.items())
     return hashlib.sha256(joined).hexdigest()
-
-
-@functools.cache
-def _give_credit(name: str) -> None:
-    print(f"{name}: {TERMS[name]}", file=sys.stderr)

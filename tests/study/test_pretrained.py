@@ -29,20 +29,22 @@ more = dict(output_attentions=True, output_hidden_states=True)
 load = dict(attn_implementation="eager")
 with torch.no_grad():
     bert = t.BertForMaskedLM.from_pretrained(names[0], **load)(ids, ids != 0, **more)
+    pair = t.BertForMaskedLM.from_pretrained(names[0])(ids, ids != 0, (ids % 2 == 1).long())
     writer = t.GPT2LMHeadModel.from_pretrained(names[1], **load)
     gpt2 = writer(ids, **more)
     written = writer.generate(ids[:1], max_new_tokens=8, min_new_tokens=8, no_repeat_ngram_size=2)
 numpy.savez(
     f"{{folder}}/expected.npz", hidden=bert.hidden_states[-1], words=bert.logits, next=gpt2.logits,
     bert_attention=torch.stack(bert.attentions, 1), gpt2_attention=torch.stack(gpt2.attentions, 1),
-    written=written[0, 6:],
+    written=written[0, 6:], segments=pair.logits,
 )
 """
 
 
 def check(folder, bert, gpt2):
     ids = np.array(IDS)
-    found = {"words": study.load_bert(bert, masked_words=True)(ids)}
+    with_head = study.load_bert(bert, masked_words=True)
+    found = {"words": with_head(ids), "segments": with_head((ids, ids % 2))}
     found["hidden"], found["bert_attention"] = study.load_bert(bert)(ids, return_attention=True)
     found["next"], found["gpt2_attention"] = (model := study.load_gpt2(gpt2))(
         ids, return_attention=True

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         Encoder,
         EncoderLayer,
         FeedForward,
+        Generator,
         LanguageModel,
         MultiHeadAttention,
         PositionalEmbedding,
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
         export,
         generate,
         make_batches,
+        make_text_batches,
         recipe,
     )
     from keras_transformer.corpus.reading import read_corpus
@@ -45,6 +47,7 @@ __all__ = [
     "Encoder",
     "EncoderLayer",
     "FeedForward",
+    "Generator",
     "InputError",
     "LanguageModel",
     "MultiHeadAttention",
@@ -57,6 +60,7 @@ __all__ = [
     "generate",
     "load",
     "make_batches",
+    "make_text_batches",
     "read_corpus",
     "recipe",
 ]

@@ -2,9 +2,11 @@
 
 # ruff: noqa: F401
 import keras_transformer.models.conformer
+import keras_transformer.models.pretrained.bert
 import keras_transformer.models.pretrained.families
-from keras_transformer.corpus.batches import make_batches
+from keras_transformer.corpus.batches import make_batches, make_text_batches
 from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
+from keras_transformer.decoding.generator import Generator
 from keras_transformer.decoding.sampling import generate
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.exporting.export import export

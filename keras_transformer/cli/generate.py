@@ -10,11 +10,10 @@ import typer
 from keras_transformer import shipped
 from keras_transformer.decoding.sampling_checks import check_sampling
 from keras_transformer.errors import InputError, printable
-from keras_transformer.exporting.loading import load
-from keras_transformer.hub import Repository
-from keras_transformer.translation.notices import EXAMPLE, LANGUAGE_MODELS, cannot_generate
+from keras_transformer.exporting.loading import is_language_model, load
+from keras_transformer.translation.notices import EXAMPLE, cannot_generate
 
-_MODEL_HELP = f"A Llama or GPT-2 checkpoint: its folder, or a name such as {EXAMPLE}."
+_MODEL_HELP = f"A Generator's export, or a Llama or GPT-2 checkpoint such as {EXAMPLE}."
 
 
 def generate(
@@ -43,7 +42,7 @@ def generate(
     if model is None:
         raise InputError(f"Name a language model with --model, such as {EXAMPLE}.")
     place = shipped.locate(model)
-    if not shipped.is_published(place) or Repository(str(place)).family not in LANGUAGE_MODELS:
+    if not is_language_model(place):
         raise cannot_generate(model)
     if temperature == 0 and (top_p < 1 or seed is not None):
         print("Warning: --top-p and --seed need a --temperature above 0.", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Pairs of sentences -> batches of ids for `model.fit`."""
+"""Pairs of sentences, or plain texts -> batches of ids for `model.fit`."""
 
 import functools
 import threading
@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_transformer.corpus.packing import ROW_LENGTHS, plan_rows
-from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
+from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer, checked_texts
 from keras_transformer.errors import InputError
 from keras_transformer.formats.pairs import Pair, check_pairs
 
@@ -168,3 +168,54 @@ def make_batches(
         )
     )
     return batches.dataset(numbers.apply(tf.data.experimental.assert_cardinality(count)))
+
+
+def make_text_batches(
+    texts: Sequence[str] | str,
+    tokenizer: Tokenizer,
+    *,
+    length: int = 64,
+    batch_size: int = 12,
+    seed: int = 0,
+    shuffle: bool = True,
+) -> tf.data.Dataset:
+    """One epoch of `(ids, labels)` for a `LanguageModel`. Each label is the id that comes next.
+
+    The texts are joined, with an end mark after each, and cut into rows of `length` tokens. With
+    `shuffle`, each epoch cuts at other places, and leaves out the rows that fill no whole batch.
+    Without, all rows come in order, which suits validation.
+    """
+    if length < 1 or batch_size < 1:
+        raise InputError(f"length and batch_size must be 1 or more, not {length} and {batch_size}.")
+    if not isinstance(tokenizer, Tokenizer):
+        raise InputError(f"Give a tokenizer from Tokenizer.learn, not {tokenizer!r:.60}.")
+    texts = [text for text in checked_texts(texts) if text]
+    if not texts:
+        raise InputError("There is no text to make batches from. Give some.")
+    ids = tf.concat([tokenizer.encode(texts), tf.fill([len(texts), 1], tokenizer.end_id)], axis=1)
+    ids, total = ids.flat_values, len(ids.flat_values)
+    if total <= length:
+        raise InputError(
+            f"The text has {total - 1:,} tokens, too few for a row of {length:,}. Give more text, "
+            "or a lower length."
+        )
+    rows = (total - 1) // length
+    batch_size = min(batch_size, rows)
+
+    def cut(starts: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        # A row that runs off the end goes on at the beginning, as after any other end mark.
+        taken = tf.gather(ids, (starts[:, None] + tf.range(length + 1, dtype=tf.int64)) % total)
+        return taken[:, :-1], taken[:, 1:]
+
+    def shifted(shift: tf.Tensor) -> tf.data.Dataset:
+        order = tf.argsort(tf.random.stateless_uniform([rows], tf.stack([shift, shift])))
+        return tf.data.Dataset.from_tensor_slices(shift + length * tf.cast(order, tf.int64))
+
+    plain = tf.autograph.experimental.do_not_convert
+    starts = tf.data.Dataset.range(0, rows * length, length)
+    if shuffle:
+        shifts = tf.data.Dataset.random(seed, rerandomize_each_iteration=True).take(1)
+        starts = shifts.flat_map(plain(shifted))
+        starts = starts.apply(tf.data.experimental.assert_cardinality(rows))
+    batches = starts.batch(batch_size, drop_remainder=shuffle).map(plain(cut))
+    return batches.with_options(untuned())

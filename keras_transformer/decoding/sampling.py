@@ -9,9 +9,10 @@ import numpy as np
 import tensorflow as tf
 
 from keras_transformer.decoding import rules
+from keras_transformer.decoding.cache import Cache
 from keras_transformer.decoding.reader import Reader
 from keras_transformer.decoding.sampling_checks import check_sampling
-from keras_transformer.decoding.search import IMPOSSIBLE
+from keras_transformer.decoding.search import IMPOSSIBLE, may_change
 from keras_transformer.errors import InputError
 from keras_transformer.layers.common import Tensor
 from keras_transformer.layers.positions import LearnedPositions
@@ -69,17 +70,64 @@ def draw(
     top_p: float,
     seed: int,
     in_force: Sequence[rules.Rule] = (),
+    window: int | None = None,
 ) -> Iterator[int]:
-    """The tokens that follow `ids`, each when it is asked for, for as long as the rules allow."""
-    cache, length = reader.empty, 0
+    """The tokens that follow `ids`, each when it is asked for, for as long as the rules allow.
+
+    With a `window`, the model reads only so many of the latest tokens. Each then moves to a new
+    position at every step, so the cache no longer helps.
+    """
+    text, cache = list(ids), reader.empty
     while True:  # The first pass takes the whole prompt.
+        if window and len(text) > window:
+            ids, cache = text[-window:], reader.empty
         logits, cache = reader.read(ids, cache)
-        length += len(ids)
-        logits = rules.obey(in_force, logits, cache.target_ids, length - 1)
+        logits = rules.obey(in_force, logits, cache.target_ids, cache.target_ids.shape[2] - 1)
         if in_force and tf.reduce_max(logits) == IMPOSSIBLE:
             return
-        ids = [int(sample(logits[0], temperature, top_p, (seed, length))[0])]
+        ids = [int(sample(logits[0], temperature, top_p, (seed, len(text)))[0])]
+        text += ids
         yield ids[0]
+
+
+def continue_greedily(
+    model: keras.Model,
+    prompts: tf.RaggedTensor,
+    max_tokens: int,
+    end_id: int,
+    in_force: Sequence[rules.Rule],
+    window: int,
+) -> Tensor:
+    """`draw` at a temperature of 0, for a batch and inside a graph. -> (batch, length)
+
+    Each row is a prompt, its continuation, and then end marks. All rows move on together from the
+    end of the shortest prompt, and a longer one takes its own next token in place of the model's.
+    So no padding comes before a token. An empty prompt is not continued.
+    """
+    lengths = tf.cast(prompts.row_lengths(), tf.int32)
+    given = tf.pad(prompts.to_tensor(end_id), [(0, 0), (0, max_tokens)], constant_values=end_id)
+    empty, parents = model.start(tf.size(lengths)), tf.zeros_like(lengths)[:, None]
+
+    def advance(ids: Tensor, is_open: Tensor, cache: Cache) -> tuple[Tensor, Tensor, Cache]:
+        length = tf.shape(ids)[1]
+        cache = tf.cond(length > window, lambda: empty, lambda: cache)
+        cached = tf.shape(cache.target_ids)[2]
+        unread = ids[:, None, tf.maximum(length - window, cached) :]
+        logits, cache = model.step(unread, parents, cached, cache)
+        logits = rules.obey(in_force, logits, cache.target_ids, tf.shape(cache.target_ids)[2] - 1)
+        best = tf.argmax(logits[:, 0], axis=-1, output_type=tf.int32)
+        newest = tf.where(is_open & (length >= lengths), best, given[:, length])
+        is_open &= (newest != end_id) & (length + 1 < lengths + max_tokens)
+        return tf.concat([ids, newest[:, None]], axis=1), is_open, cache
+
+    shortest = tf.reduce_min(tf.where(lengths > 0, lengths, tf.reduce_max(lengths)))
+    start = (given[:, :shortest], lengths > 0, empty)
+    return tf.while_loop(
+        lambda ids, is_open, cache: tf.reduce_any(is_open),
+        advance,
+        start,
+        shape_invariants=tf.nest.map_structure(may_change, start),
+    )[0]
 
 
 def _checked_prompt(model: keras.Model, prompt_ids: Sequence[int], max_tokens: int) -> list[int]:

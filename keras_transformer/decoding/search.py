@@ -113,7 +113,7 @@ def extend(
         lambda index, now, growing, rows, state: tf.reduce_any(growing) & (index < room),
         advance,
         start,
-        shape_invariants=tf.nest.map_structure(_may_change, start),
+        shape_invariants=tf.nest.map_structure(may_change, start),
     )[1]
 
 
@@ -166,6 +166,6 @@ def _drop_settled(rows: Tensor, state: Any, unsettled: Tensor) -> tuple[Tensor, 
     )
 
 
-def _may_change(x: Tensor) -> tf.TensorShape:
+def may_change(x: Tensor) -> tf.TensorShape:
     """Between steps the batch shrinks and a cache grows. The width of its vectors stays."""
     return tf.TensorShape([None] * min(x.shape.rank, 3)).concatenate(x.shape[3:])

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from keras_transformer.errors import InputError
-from keras_transformer.exporting.versions import versions
+from keras_transformer.exporting.versions import generator_export, versions
 from keras_transformer.hub import Repository
 from keras_transformer.shipped import is_published, locate
 from keras_transformer.startup import import_tensorflow
@@ -38,10 +38,11 @@ def load(
     With `engine="ctranslate2"`, the model is converted once and kept in the user's cache. After
     that, as for a CTranslate2 export, TensorFlow is not imported.
 
-    A checkpoint of the Llama or GPT-2 family gives a language model, with `generate` and `stream`.
+    A `Generator`'s export gives it back. That, and a checkpoint of the Llama or GPT-2 family, have
+    `generate` and `stream`.
     """
     check_engine(engine)
-    if not _is_language_model(place := locate(model)):
+    if not is_language_model(place := locate(model)):
         return load_for(None, model, prefix, target_lang, engine)
     if prefix or target_lang or engine == "ctranslate2":
         raise InputError(
@@ -49,9 +50,12 @@ def load(
             "TensorFlow, so give `load` its name alone."
         )
     import_tensorflow()
-    from keras_transformer.models.pretrained.families import read_generator
+    from keras_transformer.exporting import saved_model
+    from keras_transformer.models.pretrained import families
 
-    return read_generator(Repository(str(place)))
+    if export := generator_export(place):
+        return saved_model.read_generator(export)
+    return families.read_generator(Repository(str(place)))
 
 
 def load_for(
@@ -63,7 +67,7 @@ def load_for(
 ) -> Any:
     check_engine(engine)
     place = locate(model)
-    if _is_language_model(place):
+    if is_language_model(place):
         raise only_generates(str(model), task)
     fingerprint = fingerprint_of(place, prefix, target_lang)
     translator = _on_engine(task, model, place, prefix, target_lang, engine)
@@ -129,7 +133,9 @@ def ctranslate2_export(place: Path | str) -> Path | None:
     )
 
 
-def _is_language_model(place: Path | str) -> bool:
+def is_language_model(place: Path | str) -> bool:
+    if generator_export(place):
+        return True
     is_checkpoint = is_published(place) and not ctranslate2_export(place)
     return is_checkpoint and Repository(str(place)).family in LANGUAGE_MODELS
 

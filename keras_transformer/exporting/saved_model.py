@@ -1,4 +1,4 @@
-"""Exporting a translator as a SavedModel, and loading one back."""
+"""Exporting a translator or a generator as a SavedModel, and loading one back."""
 
 import errno
 import logging
@@ -13,11 +13,13 @@ from pathlib import Path
 from typing import Any
 
 import keras
+import pydantic
 import tensorflow as tf
 from google.protobuf.json_format import MessageToDict
 from google.protobuf.wrappers_pb2 import BytesValue
 from tensorflow.core.protobuf import saved_model_pb2
 
+from keras_transformer.decoding.generator import Generator
 from keras_transformer.decoding.graph_engine import GraphEngine, SingleSentences, in_this_thread
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
@@ -36,11 +38,14 @@ from keras_transformer.exporting.plain_tokenizers import read_tokenizer
 from keras_transformer.exporting.run_folder import RunFolder
 from keras_transformer.exporting.settings_files import (
     EXPORT_VERSION,
+    GENERATOR_VERSION,
     DamagedFile,
     ExportSettings,
+    GeneratorSettings,
     read_settings,
     write_settings,
 )
+from keras_transformer.exporting.versions import GENERATOR_SETTINGS
 from keras_transformer.layers.common import Tensor
 from keras_transformer.process import callers, is_large
 from keras_transformer.translation.engine import Engine
@@ -54,12 +59,15 @@ _WARMUP_FILE = "tf_serving_warmup_requests"
 _WARMUP_TEXTS = ("Hello.", "One, two, three.")  # Any language will do: it is the graph that warms.
 
 
-def write_saved_model(translator: "Translator | LoadedTranslator", folder: Path) -> None:
+def write_saved_model(exported: "Translator | LoadedTranslator | Generator", folder: Path) -> None:
     logger = tf.get_logger()
     level = logger.level
     logger.setLevel(max(level, logging.WARNING))  # It would announce the draft's temporary name.
     try:
-        _write(translator, folder)
+        if isinstance(exported, Generator):
+            _write_generator(exported, folder)
+        else:
+            _write_translator(exported, folder)
     except tf.errors.ResourceExhaustedError:
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder)) from None
     finally:
@@ -82,13 +90,32 @@ def write_description(
     write_settings(folder / Path(SETTINGS).name, EXPORT_VERSION, settings | more)
 
 
-def _write(translator: "Translator | LoadedTranslator", folder: Path) -> None:
+def _write_translator(translator: "Translator | LoadedTranslator", folder: Path) -> None:
     live = translator.live if isinstance(translator, LoadedTranslator) else translator
     signatures = {"serving_default": live.serve, "compiled": live.serve_compiled}
     tf.saved_model.save(live, str(folder), signatures)
     (folder / EXTRAS).mkdir()
     write_warmup(folder / EXTRAS)
     write_description(translator, folder / EXTRAS, weights=weight_names(translator.model))
+
+
+def _write_generator(generator: Generator, folder: Path) -> None:
+    tf.saved_model.save(generator, str(folder), {"serving_default": generator.serve})
+    (folder / EXTRAS).mkdir()
+    write_warmup(folder / EXTRAS)
+    settings = {
+        "written_by": f"keras_transformer {__version__}",
+        "model": describe(generator.model),
+        "tokenizers": write_tokenizers(folder / EXTRAS, (generator.tokenizer,) * 2),
+        "max_tokens": generator.max_tokens,
+        "weights": weight_names(generator.model),
+    }
+    write_settings(folder / GENERATOR_SETTINGS, GENERATOR_VERSION, settings)
+
+
+def read_generator(folder: Path) -> Generator:
+    files = _ExportFiles(folder, GENERATOR_SETTINGS, GENERATOR_VERSION, GeneratorSettings)
+    return Generator(files.read_model(), files.tokenizers[0], files.stored["max_tokens"])
 
 
 class LoadedTranslator(TextTranslator):
@@ -98,7 +125,7 @@ class LoadedTranslator(TextTranslator):
     """
 
     def __init__(self, folder: Path) -> None:
-        self.folder, self._files = folder, _ExportFiles(folder)  # All its tasks share these.
+        self.folder, self._files = folder, _TranslatorFiles(folder)  # Its tasks share these.
         self.settings = self._files.settings
         self.provenance: dict[str, Any] = dict(self._files.stored["provenance"])
 
@@ -138,52 +165,30 @@ class LoadedTranslator(TextTranslator):
 
 
 class _ExportFiles:
-    """Each is read when it is first needed."""
+    """Each is read when it is first needed, and any damage is named."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._need("saved_model.pb", SETTINGS)
+    def __init__(
+        self, folder: Path, settings: str, version: int, schema: type[pydantic.BaseModel]
+    ) -> None:
+        self.folder, self._settings_file = folder, settings
+        self._need("saved_model.pb", settings)
         try:
-            self.stored = read_settings(folder / SETTINGS, EXPORT_VERSION, ExportSettings)
+            self.stored = read_settings(folder / settings, version, schema)
         except DamagedFile as error:
             raise self._damaged(error.problem) from None
         self._need(*(f"{EXTRAS}/{name}" for name in self.stored["tokenizers"]))
-        self.settings = Settings(**self.stored["translator"])
-        self.origin: Origin | None = None  # Known once the model is, for only then can it change.
 
-    @cached_property
-    def live(self) -> Translator:
-        with self._reading(SETTINGS):
+    def read_model(self) -> keras.Model:
+        with self._reading(self._settings_file):
             model = rebuild(self.stored["model"])
         with self._reading("variables"):
             reader = tf.train.load_checkpoint(str(self.folder / "variables" / "variables"))
-        with self._reading(SETTINGS):
+        with self._reading(self._settings_file):
             numbers = _stored_numbers(weight_names(model), self.stored["weights"])
         with self._reading("variables"):
             for weight, number in zip(model.weights, numbers, strict=True):
                 weight.assign(reader.get_tensor(f"weights/{number}/.ATTRIBUTES/VARIABLE_VALUE"))
-        self.origin = Origin(str(self.folder), weights_hash(model), self.stored["provenance"])
-        return Translator(model, *self.tokenizers, **asdict(self.settings))
-
-    @cached_property
-    def saved_model(self) -> Any:
-        with self._reading("saved_model.pb or variables"):
-            return tf.saved_model.load(str(self.folder))
-
-    @property
-    def graph(self) -> Any:
-        return self.live if "live" in vars(self) else self.saved_model
-
-    @cached_property
-    def single_sentences(self) -> SingleSentences | None:
-        if self.settings.tasks or is_large(self.folder):
-            return None
-        tokenizer = read_tokenizer(self.folder / EXTRAS / self.stored["tokenizers"][0])
-        search, beam = self.saved_model.search_compiled, self.settings.beam
-        return SingleSentences(
-            lambda text: in_this_thread(search, *map(tf.constant, ([text], beam, 1))),
-            lambda text: len(tokenizer.encode_source(text)),
-        )
+        return model
 
     @cached_property
     def tokenizers(self) -> Tokenizers:
@@ -219,6 +224,39 @@ class _ExportFiles:
         command = ["keras-transformer", "export", run.checkpoints.folder, "--out", run.exports]
         return InputError(
             f"{problem} Export the run again from its checkpoints: {shlex.join(map(str, command))}"
+        )
+
+
+class _TranslatorFiles(_ExportFiles):
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, SETTINGS, EXPORT_VERSION, ExportSettings)
+        self.settings = Settings(**self.stored["translator"])
+        self.origin: Origin | None = None  # Known once the model is, for only then can it change.
+
+    @cached_property
+    def live(self) -> Translator:
+        model = self.read_model()
+        self.origin = Origin(str(self.folder), weights_hash(model), self.stored["provenance"])
+        return Translator(model, *self.tokenizers, **asdict(self.settings))
+
+    @cached_property
+    def saved_model(self) -> Any:
+        with self._reading("saved_model.pb or variables"):
+            return tf.saved_model.load(str(self.folder))
+
+    @property
+    def graph(self) -> Any:
+        return self.live if "live" in vars(self) else self.saved_model
+
+    @cached_property
+    def single_sentences(self) -> SingleSentences | None:
+        if self.settings.tasks or is_large(self.folder):
+            return None
+        tokenizer = read_tokenizer(self.folder / EXTRAS / self.stored["tokenizers"][0])
+        search, beam = self.saved_model.search_compiled, self.settings.beam
+        return SingleSentences(
+            lambda text: in_this_thread(search, *map(tf.constant, ([text], beam, 1))),
+            lambda text: len(tokenizer.encode_source(text)),
         )
 
 

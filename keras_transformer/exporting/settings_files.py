@@ -10,6 +10,7 @@ from keras_transformer.atomic import replacing
 from keras_transformer.errors import InputError
 
 EXPORT_VERSION = 2
+GENERATOR_VERSION = 1
 
 # What version 1 stores of a Transformer. If one were lost, its default would pass for it.
 _TRANSFORMER_ARGUMENTS = (
@@ -74,6 +75,13 @@ class Description(pydantic.BaseModel):
 
 
 class ExportSettings(Description):
+    weights: list[str]
+
+
+class GeneratorSettings(pydantic.BaseModel):
+    model: StoredModel
+    tokenizers: list[str] = pydantic.Field(min_length=1)
+    max_tokens: pydantic.PositiveInt
     weights: list[str]
 
 

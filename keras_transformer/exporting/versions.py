@@ -8,12 +8,22 @@ from pathlib import Path
 from keras_transformer.atomic import UNFINISHED, flush_to_disk
 from keras_transformer.errors import InputError
 
+GENERATOR_SETTINGS = "assets.extra/generator.json"  # Only a `Generator`'s export has this file.
+
 
 def versions(folder: Path) -> dict[int, Path]:
     """The numbered subfolders, lowest first."""
     children = folder.iterdir() if folder.is_dir() else ()
     numbered = {int(p.name): p for p in children if p.name.isdecimal() and p.is_dir()}
     return dict(sorted(numbered.items()))
+
+
+def generator_export(place: Path | str) -> Path | None:
+    """The folder itself or its highest version, if that is a `Generator`'s export."""
+    if isinstance(place, str):
+        return None
+    folder = [place, *versions(place).values()][-1]
+    return folder if (folder / GENERATOR_SETTINGS).is_file() else None
 
 
 def add_version(folder: Path, write: Callable[[Path], None]) -> Path:

@@ -53,8 +53,8 @@ EXAMPLE = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
 
 def cannot_generate(name: str) -> InputError:
     return InputError(
-        f"{name} cannot generate. Give a language model of the Llama or GPT-2 family, such as "
-        f"{EXAMPLE}."
+        f"{name} cannot generate. Give a Generator's export, or a language model of the Llama or "
+        f"GPT-2 family, such as {EXAMPLE}."
     )
 
 

@@ -43,9 +43,10 @@ def test_scores():
     "pairs", [["hello there", "good day"], ["ab"], ("ab", "cd"), [("a", None)], [("a",)], [7]]
 )
 def test_what_is_no_list_of_pairs_is_refused_everywhere(pairs, tokenizer):
+    is_plain_text = isinstance(pairs[0], str)  # A tokenizer learns from that too.
     for use in (
         lambda: kt.make_batches(pairs, tokenizer),
-        lambda: kt.Tokenizer.learn(pairs),
+        *([] if is_plain_text else [lambda: kt.Tokenizer.learn(pairs)]),
         lambda: Shouter().log_probs(pairs),
         lambda: kt.evaluate(Shouter(), pairs),
     ):

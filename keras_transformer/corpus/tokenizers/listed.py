@@ -36,7 +36,7 @@ class ListedTokenizer(Tokenizer):
         self.pad_id = vocabulary.pad_id
         self.start_id = vocabulary.start_id
         self.end_id = vocabulary.end_id
-        unknown_id = tokens.index("<unk>")
+        self.unknown_id = unknown_id = tokens.index("<unk>")
         self._marks = tf.constant([self.pad_id, self.start_id, self.end_id, unknown_id])
         self._pieces = tf.constant(tokens)
         pairs = tf.lookup.KeyValueTensorInitializer(self._pieces, tf.range(len(tokens)))

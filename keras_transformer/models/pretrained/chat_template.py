@@ -3,14 +3,13 @@
 import json
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from keras_transformer.decoding.generator import Messages
 from keras_transformer.errors import InputError, printable
 from keras_transformer.hub import Repository
 from keras_transformer.models.pretrained.tokenizer_files import read_about
 
-Messages = Sequence[Mapping[str, str]]  # Each has a "role", such as "user", and a "content".
 SECONDS = 5
 _OWN_CHARACTERS = 100_000  # What a template may add to the messages.
 _MARKS = ("bos_token", "eos_token", "unk_token", "pad_token")

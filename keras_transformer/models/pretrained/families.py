@@ -1,4 +1,4 @@
-"""From a checkpoint of any family to a Translator or a TextGenerator."""
+"""From a checkpoint of any family to a Translator or a PublishedGenerator."""
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -12,7 +12,7 @@ from keras_transformer.models.pretrained.gpt2 import Gpt2Config, read_gpt2
 from keras_transformer.models.pretrained.llama import LlamaConfig, read_llama
 from keras_transformer.models.pretrained.marian import read_marian
 from keras_transformer.models.pretrained.t5 import read_t5
-from keras_transformer.models.pretrained.text_generator import TextGenerator
+from keras_transformer.models.pretrained.text_generator import PublishedGenerator
 from keras_transformer.translation.notices import LANGUAGE_MODELS
 
 # By the `model_type` of config.json.
@@ -20,12 +20,12 @@ FAMILIES: dict[str, Callable] = {
     "t5": read_t5,
     "bart": read_bart,
     "marian": read_marian,
-    "llama": partial(TextGenerator, LlamaConfig, read_llama),
-    "gpt2": partial(TextGenerator, Gpt2Config, read_gpt2),
+    "llama": partial(PublishedGenerator, LlamaConfig, read_llama),
+    "gpt2": partial(PublishedGenerator, Gpt2Config, read_gpt2),
 }
 
 
-def read_generator(repository: Repository) -> TextGenerator:
+def read_generator(repository: Repository) -> PublishedGenerator:
     return FAMILIES[repository.family](repository)
 
 

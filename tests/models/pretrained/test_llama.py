@@ -10,8 +10,8 @@ import pytest
 import keras_transformer as kt
 from keras_transformer.cli.generate import shown
 from keras_transformer.decoding import reader
+from keras_transformer.decoding.generator import whole_characters
 from keras_transformer.layers.kernels import one_row
-from keras_transformer.models.pretrained.text_generator import whole_characters
 
 opened = functools.cache(kt.load)
 

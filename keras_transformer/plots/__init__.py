@@ -3,6 +3,7 @@
 Nothing here needs TensorFlow, and matplotlib loads only when the first figure is drawn.
 """
 
+from keras_transformer.plots.architecture import plot_architecture
 from keras_transformer.plots.attention import Attention
 from keras_transformer.plots.curves import plot_curves
 from keras_transformer.plots.heads import plot_head, plot_heads
@@ -13,6 +14,7 @@ from keras_transformer.plots.viewer import viewer_html
 
 __all__ = [
     "Attention",
+    "plot_architecture",
     "plot_curves",
     "plot_head",
     "plot_heads",

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from keras_transformer.errors import InputError
 from keras_transformer.plots import (
     fonts,
+    plot_architecture,
     plot_curves,
     plot_head,
     plot_heads,
@@ -187,3 +188,21 @@ def test_jupyter_shows_each_picture_once_with_or_without_pyplot():
         for cell in notebook.cells
     ]
     assert shown == [["image/png"], ["image/png"], ["text/html"]]
+
+
+def test_figure_1_lights_only_the_parts_that_are_named():
+    def lit(*parts):
+        [ax] = plot_architecture(*parts).axes
+        boxes = [patch for patch in ax.patches if patch.get_zorder() == 3]
+        coloured = [box for box in boxes if box.get_facecolor() != (1, 1, 1, 1)]
+        return [
+            text.get_text()
+            for text in ax.texts
+            if any(box.get_bbox().contains(*text.get_position()) for box in coloured)
+        ]
+
+    assert len(lit()) == 16
+    assert lit("masked_attention", "output") == ["Masked self-attention", "Linear", "Softmax"]
+    assert lit("encoder") == ["Self-attention", "Add & Norm", "Feed-forward", "Add & Norm"]
+    with pytest.raises(InputError, match="feed_forward"):
+        plot_architecture("ffn")

@@ -10,6 +10,7 @@ from keras_transformer.study.ablations import (
     toy_transformer,
 )
 from keras_transformer.study.baselines import Convolutional, Recurrent
+from keras_transformer.study.checks import check
 from keras_transformer.study.experiments import Experiment, compare, translate
 from keras_transformer.study.figures import attention_of, plot_by_length, plot_times, plot_trials
 from keras_transformer.study.informer import Informer
@@ -27,6 +28,7 @@ from keras_transformer.study.sounds import augmented, log_mel, spoken_digits
 from keras_transformer.study.tasks import numbers, phone_numbers
 from keras_transformer.study.toy_language_model import toy_language_model
 from keras_transformer.study.trainer import Trainer
+from keras_transformer.study.weights import copy_weights
 from keras_transformer.training.runs.validation import validate
 
 __all__ = [
@@ -49,7 +51,9 @@ __all__ = [
     "Trainer",
     "attention_of",
     "augmented",
+    "check",
     "compare",
+    "copy_weights",
     "etth1",
     "load_bert",
     "load_gpt2",

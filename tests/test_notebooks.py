@@ -1,5 +1,6 @@
 import os
 import re
+import runpy
 from pathlib import Path
 
 import nbclient
@@ -9,10 +10,14 @@ import pytest
 import keras_transformer as kt
 from keras_transformer.hub import Repository
 
-NOTEBOOKS = sorted((Path(__file__).parents[1] / "notebooks").glob("*.ipynb"))
-each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+FOLDER = Path(__file__).parents[1] / "notebooks"
+WITH_OUTPUTS = sorted(set(FOLDER.glob("*.ipynb")) - set(FOLDER.glob("homework.*")))
+# A Chinese version has the same code as the English one.
+NOTEBOOKS = [path for path in WITH_OUTPUTS if ".zh" not in path.suffixes]
+each_notebook = pytest.mark.parametrize("path", WITH_OUTPUTS, ids=lambda path: path.stem)
 # CI runs them with less training. `make test-slow` runs them in full.
 REDUCED = {
+    "TRAINING_PAIRS": "100",
     "EPOCHS": "1",
     "STEPS": "1",
     "SEEDS": "1",
@@ -23,6 +28,7 @@ REDUCED = {
 def check_outputs(notebook):
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+    assert [output.text for output in outputs if output.get("text", "").startswith("✗")] == []
     assert any("image/png" in output.get("data", ()) for output in outputs)
 
 
@@ -66,3 +72,28 @@ def test_a_notebook_is_committed_with_the_outputs_of_one_clean_run(path):
     assert path.stat().st_size < 1_500_000
     assert path.name in (path.parent / "README.md").read_text(encoding="utf-8")
     check_outputs(notebook)
+
+
+def test_the_chinese_walkthrough_has_the_same_code_and_sections():
+    english, chinese = (
+        nbformat.read(FOLDER / f"build_the_transformer{suffix}", as_version=4).cells
+        for suffix in (".ipynb", ".zh.ipynb")
+    )
+    for one, other in zip(english, chinese, strict=True):
+        assert (one.cell_type, one.metadata) == (other.cell_type, other.metadata)
+        if one.cell_type == "code":
+            assert one.source == other.source
+        else:
+            assert re.search(r"[\u4e00-\u9fff]", other.source)
+            for shared in (r"(?m)^## \d+\.", r"\$\$.*?\$\$"):  # Numbered headings and formulas.
+                assert re.findall(shared, one.source) == re.findall(shared, other.source)
+
+
+@pytest.mark.parametrize("suffix", [".ipynb", ".zh.ipynb"])
+def test_the_homework_is_made_from_the_walkthrough_as_it_is_now(suffix):
+    made = runpy.run_path(str(FOLDER / "make_homework.py"))["homework"](suffix)
+    committed = nbformat.read(FOLDER / f"homework{suffix}", as_version=4)
+    assert committed == made, "Run python notebooks/make_homework.py"
+    exercises = [cell.source for cell in made.cells if "exercise" in cell.metadata.get("tags", ())]
+    assert exercises and not any(re.search(r"(?m)^ +return ", source) for source in exercises)
+    assert not any(cell.get("outputs") for cell in made.cells)

@@ -8,16 +8,19 @@ import argparse
 import math
 import multiprocessing
 import os
+import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
+from unittest import mock
 
 from benchmarks.timing import machine
 from keras_transformer.corpus.datasets.texts import tiny_shakespeare
 
 GOAL = 1.88  # What nanoGPT reports for its CPU recipe, which has the sizes below.
 LAYERS, HEADS, WIDTH, LENGTH, BATCH = 4, 4, 128, 64, 12
-OUR_STEPS, PEER_STEPS = 500, 2000
+OUR_STEPS, PEER_STEPS, COMPILED_STEPS = 320, 2000, 200
 
 
 class Run(NamedTuple):
@@ -52,7 +55,7 @@ def ours(train: str, valid: str, steps: int) -> Run:
     batches = kt.make_text_batches(train, tokenizer, length=LENGTH, batch_size=BATCH)
     times: list[float] = []
     clock = keras.callbacks.LambdaCallback(
-        on_train_batch_end=lambda *_: times.append(time.perf_counter() - began)
+        on_train_batch_end=lambda batch, logs: times.append(time.perf_counter() - began)
     )
     model.fit(batches.repeat(), steps_per_epoch=steps, shuffle=False, verbose=0, callbacks=[clock])
     seconds = time.perf_counter() - began
@@ -62,8 +65,8 @@ def ours(train: str, valid: str, steps: int) -> Run:
     )
 
 
-def peer(train: str, valid: str, steps: int) -> Run:
-    """nanoGPT's recipe, which does not compile on a CPU. It stops early if it reaches the goal."""
+def peer(train: str, valid: str, steps: int, compiled: bool = False) -> Run:
+    """nanoGPT's recipe. It stops early if it reaches the goal."""
     began = time.perf_counter()
     import torch
     from torch import nn
@@ -120,18 +123,19 @@ def peer(train: str, valid: str, steps: int) -> Run:
         sums = (len(some) * loss_of(valid_ids, some).item() for some in starts.split(64))
         return sum(sums) / len(starts)
 
+    training_loss = torch.compile(loss_of) if compiled else loss_of
     for step in range(1, steps + 1):
         cosine = 0.5 + 0.5 * math.cos(math.pi * (step - 100) / (PEER_STEPS - 100))
         for group in optimizer.param_groups:
             group["lr"] = 1e-3 * step / 100 if step < 100 else 1e-4 + 9e-4 * cosine
-        loss_of(train_ids, torch.randint(len(train_ids) - LENGTH, (BATCH,))).backward()
+        training_loss(train_ids, torch.randint(len(train_ids) - LENGTH, (BATCH,))).backward()
         nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
         optimizer.step()
         optimizer.zero_grad()
         seconds = time.perf_counter() - began
         if step == 1:
             first_step_seconds = seconds
-        if step == steps or (step >= 1000 and step % 100 == 0):
+        if step == steps or (step >= 1500 and step % 100 == 0):
             loss = validate()
             began = time.perf_counter() - seconds  # The clock stood still.
             if loss <= GOAL:
@@ -139,28 +143,36 @@ def peer(train: str, valid: str, steps: int) -> Run:
     return Run(step, loss, first_step_seconds, seconds)
 
 
-def compare(our_steps: int = OUR_STEPS, peer_steps: int = PEER_STEPS) -> None:
+def in_a_fresh_process(train: Callable[..., Run], steps: int, **options: bool) -> Run:
     text = tiny_shakespeare()
     cut = int(0.9 * len(text))
-    runs = {}
-    for name, train, steps in (
-        ("keras_transformer", ours, our_steps),
-        ("PyTorch", peer, peer_steps),
-    ):
-        # PyTorch keeps freed memory, as our allocator does. The new process inherits this.
-        keep = ("MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_") if train is peer else ()
-        os.environ.update(dict.fromkeys(keep, "4000000000"))
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            runs[name] = process.submit(train, text[:cut], text[cut:], steps).result()
-    print(
-        "\n| | Steps | Validation loss | To the first step, s | In all, s |\n|---|--:|--:|--:|--:|"
-    )
-    for name, run in runs.items():
-        times = f"{run.first_step_seconds:.1f} | {run.seconds:.1f}"
-        print(f"| {name} | {run.steps:,} | {run.loss:.3f} | {times} |")
-    share = runs["keras_transformer"].seconds / runs["PyTorch"].seconds
-    print(f"\nOurs takes {share:.2f} of the time.")
-    for name, run in runs.items():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(train, text[:cut], text[cut:], steps, **options).result()
+
+
+def show(name: str, run: Run) -> None:
+    loss = "" if math.isnan(run.loss) else f"{run.loss:.3f}"
+    times = f"{run.first_step_seconds:.1f} | {run.seconds:.1f}"
+    print(f"| {name} | {run.steps:,} | {loss} | {times} |", flush=True)
+
+
+def compare(our_steps: int = OUR_STEPS, peer_steps: int = PEER_STEPS) -> None:
+    print("\n| | Steps | Validation loss | To the first step, s | In all, s |")
+    print("|---|--:|--:|--:|--:|")
+    show("keras_transformer", own := in_a_fresh_process(ours, our_steps))
+    with tempfile.TemporaryDirectory() as empty, mock.patch.dict(os.environ):
+        # PyTorch keeps freed memory, as our allocator does. Like XLA, it compiles from nothing.
+        os.environ["MALLOC_MMAP_THRESHOLD_"] = os.environ["MALLOC_TRIM_THRESHOLD_"] = "4000000000"
+        os.environ["TORCHINDUCTOR_CACHE_DIR"] = empty
+        show("PyTorch", eager := in_a_fresh_process(peer, peer_steps))
+        # Compiling changes only the speed, so a few steps say how long all would take.
+        few = in_a_fresh_process(peer, min(peer_steps, COMPILED_STEPS), compiled=True)
+    step_seconds = (few.seconds - few.first_step_seconds) / (few.steps - 1)
+    seconds = few.first_step_seconds + (eager.steps - 1) * step_seconds
+    projected = Run(eager.steps, math.nan, few.first_step_seconds, seconds)
+    show(f"PyTorch, `torch.compile`, projected from {few.steps} steps", projected)
+    print(f"\nOurs takes {own.seconds / min(eager.seconds, seconds):.2f} of the faster one's time.")
+    for name, run in (("keras_transformer", own), ("PyTorch", eager)):
         if run.loss > GOAL:
             print(f"{name} did not reach {GOAL}.")
 

@@ -22,6 +22,8 @@ REDUCED = {
     "STEPS": "1",
     "SEEDS": "1",
     "LENGTHS": "(4, 8)",
+    "MAX_CHARACTERS": "5_000",
+    "MAX_SENTENCES": "8",
 }
 
 
@@ -55,10 +57,10 @@ def test_a_notebook_and_its_answers_run_with_no_warning(path, reduced, tmp_path,
             notebook.cells.append(nbformat.v4.new_code_cell(answer))
     code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
     published = re.findall(r'(?m)^\w*(?:BERT|GPT2|LLAMA|T5|VIT) = "(?:hf:)?(.*)"', code)
-    has_signals = re.search(r"study\.(etth1|spoken_digits)\(", code)
+    has_data = re.search(r"study\.(etth1|spoken_digits|sst2|tiny_shakespeare)\(", code)
     fetch_or_skip(published)
     env = dict(os.environ)
-    if has_signals or "DOWNLOAD = True" in code:
+    if has_data or "DOWNLOAD = True" in code:
         env["KERAS_TRANSFORMER_DATA"] = str(request.getfixturevalue("shared_data"))
     client = nbclient.NotebookClient(notebook, timeout=600)
     check_outputs(client.execute(cwd=tmp_path, env=env))

@@ -16,6 +16,25 @@ from keras_transformer.errors import InputError
 from keras_transformer.study.exercises import EXERCISES, Case
 from keras_transformer.study.weights import copy_weights
 
+# For an error whose message has these words. The first that fits is given.
+ADVICE = {
+    "only tensors by position": "Give a function by name: `sublayer=...`.",
+    "Tensor' object is not callable": "A tensor was given where a function belongs. `sublayer` "
+    "must be a layer, or a `lambda y: ...`.",
+    "same dtype|Tensor of dtype|expected to be a .* tensor": "Two types of number are mixed. Use "
+    '`ops.cast(x, "float32")` on integers, booleans and float64.',
+    "truth value of an array": "To ask whether there is a mask, write `if mask is not None`.",
+    "no attribute 'final_norm'": "Only a stack with `self.norm_first` has a final norm.",
+    "(Tensor|Variable)' object has no attribute": "A tensor lacks NumPy's methods. Use a function "
+    "of `ops`, such as `ops.swapaxes` or `ops.reshape`.",
+    "Shapes of all inputs must match": "Is a pair used as one tensor? `attention` returns the "
+    "output and the weights.",
+    "(?i)shape|dimension|size-incompatible|broadcast": "Two shapes do not fit. Print them there, "
+    "and compare them with the lesson's.",
+    "NoneType|None values": "Something is None. `attention` may be given no mask. And does each of "
+    "your functions end with `return`?",
+}
+
 
 def check(part: Any) -> None:
     """Print whether a class or a function of the walkthrough is right, and if not, a hint.
@@ -52,14 +71,16 @@ def _cases(name: str) -> list[Case]:
 
 def _problem(part: Any, case: Case) -> str | None:
     yours = part if case.settings is None else part(**case.settings)
-    found = yours(*case.inputs, **case.keywords)  # This also makes a layer's weights.
+    # Tensors, as in a model. NumPy's arrays have methods that would fail there.
+    inputs = [tf.constant(x) if isinstance(x, np.ndarray) else x for x in case.inputs]
+    found = yours(*inputs, **case.keywords)  # This also makes a layer's weights.
     if found is None:
         return "It returns nothing yet. Write its body, and end it with `return`."
     if case.layer is not None:
         if unused := _unused(yours):
             return f"`self.{unused}` is made in __init__, but never used."
         copy_weights(case.layer, yours)
-        found = yours(*case.inputs, **case.keywords)
+        found = yours(*inputs, **case.keywords)
     if not _same(found, case.expected):
         return _hint(found, case)
     if _is_mask(case.expected) and not _is_mask(found):
@@ -160,14 +181,9 @@ def _explain(error: Exception, part: Any) -> str:
     # Keras wraps the message once for each layer, in bold, and TensorFlow puts its own in braces.
     message = str(error).split("\x1b[1m")[-1].split("\x1b[0m")[0]
     message = re.sub(r"\{\{.*?\}\} ?| ?\[Op:.*", "", message).strip().partition("\n")[0]
-    advice = ""
     if "positional argument" in message and "keyword" in message:
         message = "Keras takes only tensors by position."
-        advice = "\n  Give a function by name: `sublayer=...`."
-    elif re.search("(?i)shape|dimension|size-incompatible|broadcast", message):
-        advice = "\n  Two shapes do not fit. Print them there, and compare them with the lesson's."
-    elif "NoneType" in message or "None values" in message:
-        advice = "\n  Something is None. Does each of your functions end with `return`?"
+    advice = next((f"\n  {ADVICE[words]}" for words in ADVICE if re.search(words, message)), "")
     return f"It stopped with {type(error).__name__}: {message[:300]}{place}{advice}"
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from keras import ops
 
 from keras_transformer import layers, models, training
+from keras_transformer.errors import InputError
 from keras_transformer.layers.attention import masked_softmax, scaled_dot_product
 from keras_transformer.layers.common import Tensor
 from keras_transformer.study.weights import as_plain_array
@@ -50,6 +51,7 @@ def positional_encoding() -> Iterator[Case]:
         exponents = 2 * columns if "twice the column" in made else exponents
         exponents = columns if "column" in made else exponents
         divisors = 10000.0 ** (exponents / D_MODEL * (-1 if "times" in made else 1))
+        divisors = np.maximum(np.floor(divisors), 1) if "integers" in made else divisors
         angles = (np.arange(7)[:, None] + ("from 1" in made)) / divisors
         table = np.where(columns % 2 == ("swapped" in made), np.sin(angles), np.cos(angles))
         return np.hstack([table[:, ::2], table[:, 1::2]]) if "halves" in made else table
@@ -62,6 +64,8 @@ def positional_encoding() -> Iterator[Case]:
         "no 2": "The exponent is 2i / d_model, and yours is i / d_model.",
         "times": "Divide the position by the power of 10000. Yours multiplies.",
         "from 1": "Positions count from 0, and yours count from 1.",
+        "integers": "The positions are integers, so TensorFlow has rounded the divisors down too. "
+        'Cast the positions to "float32".',
     }
     expected = layers.SinusoidalPositions(D_MODEL)(np.arange(7))
     yield Case((np.int32(7), D_MODEL), expected, "(length, d_model)", output_with, hints)
@@ -162,7 +166,7 @@ def multi_head_attention() -> Iterator[Case]:
         "keys": "The keys come from `x`. They must come from `context`, which is looked at.",
         "values": "The values come from `x`. They must come from `context`, as the keys do.",
         "mask axis": "The mask has no axis for the heads, so each head gets another sentence's "
-        "mask. Pass `mask[:, None]`.",
+        "mask. Pass `attention_mask[:, None]`.",
         "no mask": "The mask does not reach `attention`. Pass it on.",
         "no scale": ATTENTION_HINTS["no scale"] + " Mend that in `attention`.",
     }
@@ -420,6 +424,11 @@ def greedy_search() -> Iterator[Case]:
     source = np.array([[5, 8, 3, 2, 7, 7, 7, 7]], "int32")
 
     def model(inputs: tuple[Tensor, Tensor], training: bool = False) -> Tensor:
+        if [getattr(each, "ndim", None) for each in inputs] != [2, 2]:
+            raise InputError(
+                "The model takes one tuple of two arrays, each (1, length). Call it as "
+                "`model((source_ids, np.array([target])))`."
+            )
         source_ids, target_ids = map(np.asarray, inputs)
         return ops.one_hot(source_ids[:, : target_ids.shape[1]], VOCAB_SIZE)
 

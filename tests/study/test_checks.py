@@ -70,7 +70,7 @@ WAVES = "ops.where(columns % 2 == 0, ops.sin(angles), ops.cos(angles))"
 HALVES = "ops.hstack([ops.sin(angles[:, ::2]), ops.cos(angles[:, ::2])])"
 SPLIT = "-1, self.num_heads, self.d_k))\n        return ops.swapaxes(x, 1, 2)"
 SUM = "ops.sum(losses * is_real) / ops.sum(is_real)"
-LOOK = "x = self.add_self(x, sublayer=lambda y: self.self_attention(y, y, mask))"
+LOOK = "x = self.add_self(x, sublayer=lambda y: self.self_attention(y, y, attention_mask))"
 LOOK_BACK = "x = self.add_self(x, sublayer=lambda y: self.self_attention(y, y, self_mask))\n"
 ACROSS = "x = self.add_cross(x, sublayer=lambda y: self.cross_attention(y, context, cross_mask))\n"
 LAST, NEXT = "return self.add_ffn(x, sublayer=self.ffn)", "\n        "
@@ -86,6 +86,7 @@ MISTAKES = {
         ("Yours multiplies", "positions / 1", "positions * 1"),
         ("count from 1", "arange(length)", "arange(1, length + 1)"),
         ("as a graph", "ops.arange(length)", "np.arange(length)"),
+        ("rounded the divisors", '"float32"', '"int32"'),
     ],
     "PositionalEmbedding": [
         ("not multiplied", " * self.d_model**0.5", ""),
@@ -116,6 +117,9 @@ MISTAKES = {
         ("no slope. Also: The softmax is on", " / d_k**0.5", "", "axis=-1", "axis=-2"),
         ("and the weights", "values, weights", "values"),
         ("In `attention`: scores = queries @ keys", "ops.swapaxes(keys, -1, -2)", "keys"),
+        ("may be given no mask", "if mask is not None", "if True"),
+        ("write `if mask is not None`", "if mask is not None", "if mask"),
+        ("NumPy's methods", "ops.swapaxes(keys, ", "keys.swapaxes("),
         ("no mistake that this check knows", "d_k**0.5", "7"),
     ],
     "MultiHeadAttention": [
@@ -124,8 +128,9 @@ MISTAKES = {
         ("queries come from `context`", "to_queries(x)", "to_queries(context)"),
         ("keys come from `x`", "to_keys(context)", "to_keys(x)"),
         ("values come from `x`", "to_values(context)", "to_values(x)"),
-        ("no axis for the heads", "mask[:, None]", "mask"),
-        ("does not reach", ", mask[:, None]", ""),
+        ("no axis for the heads", "_mask[:, None]", "_mask"),
+        ("does not reach", ", attention_mask[:, None]", ""),
+        ("a pair used as one", "output, _ =", "output ="),
         ("`self.to_output` is made", "self.to_output(self.j", "(self.j"),
         ("as a graph", "ops.shape(x)[0]", "x.shape[0]"),
     ],
@@ -159,7 +164,7 @@ MISTAKES = {
         ("nothing is dropped", "self.dropout(", "("),
     ],
     "EncoderLayer": [
-        ("does not get its mask", "y, mask)", "y, ops.ones_like(mask))"),
+        ("does not get its mask", "y, attention_mask)", "y, ops.ones_like(attention_mask))"),
         ("reads the outer `x`", "(y, y, ", "(x, x, "),
         ("keys from the outer `x`", "(y, y, ", "(y, x, "),
         ("result is lost", "x = self.add_self", "self.add_self"),
@@ -167,6 +172,7 @@ MISTAKES = {
         ("comes first", LOOK + NEXT + LAST, f"x = {LAST[7:]}{NEXT}return {LOOK[4:]}"),
         ("`self.add_ffn` is made", "self.add_ffn(x, sublayer=self.ffn)", "self.ffn(x)"),
         ("by name", "sublayer=", ""),
+        ("where a function belongs", "sublayer=self.ffn", "sublayer=self.ffn(x)"),
     ],
     "DecoderLayer": [
         ("keys and values from the decoder", "(y, context, ", "(y, y, "),
@@ -180,10 +186,12 @@ MISTAKES = {
         ("first input", "x = self.dropout(x)", "y = self.dropout(x)", "block(x,", "block(y,"),
         (
             "inside the loop",
-            *("return self.final_norm(x) if self.norm_first else x", "return x", "block(x, mask)"),
-            "block(x, mask); x = self.final_norm(x) if self.norm_first else x",
+            *("return self.final_norm(x) if self.norm_first else x", "return x"),
+            "block(x, attention_mask)",
+            "block(x, attention_mask); x = self.final_norm(x) if self.norm_first else x",
         ),
         ("`self.final_norm` is made", "self.final_norm(x) if", "x if"),
+        ("Only a stack with", " if self.norm_first else x", ""),
         ("`self.blocks[1]` is made", "in self.blocks", "in self.blocks[:1]"),
         ("nothing is dropped", "self.dropout(x)", "x"),
     ],
@@ -216,6 +224,7 @@ MISTAKES = {
         ("Add 1", " + 1", ""),
         ("starts high", "minimum", "maximum"),
         ("rises for ever", "n**-0.5,", "1e9,"),
+        ("types of number", 'ops.cast(step, "float32")', "step"),
         ("is missing", "self.d_model**-0.5 * ", ""),
         ("as a graph", "ops.minimum", "min"),
     ],
@@ -224,6 +233,9 @@ MISTAKES = {
         ("does not stop", "break", "pass"),
         ("start mark is still", "target[1:]", "target"),
         ("end mark is still", "break", "return [*target[1:], end_id]"),
+        ("one tuple of two", "(source_ids, np.array([target]))", "source_ids, np.array([target])"),
+        ("one tuple of two", "np.array([target])", "np.array(target)"),
+        ("one tuple of two", "np.array([target])", "[target]"),
         ("max_tokens=2", "range(max_tokens)", "range(40)"),
     ],
 }

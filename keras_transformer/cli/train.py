@@ -72,6 +72,10 @@ def train(
     simplify: Annotated[
         bool, typer.Option("--simplify", help="Convert Traditional Chinese to Simplified.")
     ] = False,
+    mainland: Annotated[
+        bool,
+        typer.Option("--mainland", help="Replace Taiwan's words, as 软体, by the mainland's."),
+    ] = False,
     fold: Annotated[
         bool,
         typer.Option("--fold", help="Ignore a source's case, kind of quotes and final full stop."),
@@ -85,6 +89,14 @@ def train(
             metavar="SHARE",
             help="Teach copying: add this share of pairs with other numbers, names and "
             "placeholders. Try 0.1.",
+        ),
+    ] = None,
+    swapping: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SHARE",
+            help="Add this share of pairs with other units, times, amounts and names, or in "
+            "capitals. Try 0.2.",
         ),
     ] = None,
     source_noise: Annotated[

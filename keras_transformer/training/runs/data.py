@@ -7,14 +7,17 @@ from pathlib import Path
 from keras_transformer.corpus import clean, hold_out, summary
 from keras_transformer.corpus.batches import MAX_TOKENS
 from keras_transformer.corpus.holdout import MAX_LOST, without_overlap
+from keras_transformer.corpus.mainland import in_mainland_usage
 from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.corpus.weights import repeated
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.run_folder import RunFolder
 from keras_transformer.formats.pairs import Corpus, Pair
+from keras_transformer.languages import Languages
 from keras_transformer.training.runs.augmenting import carelessly_typed, copying_pairs
 from keras_transformer.training.runs.options import Options
 from keras_transformer.training.runs.progress import say
+from keras_transformer.training.runs.swapping import swapped_pairs
 from keras_transformer.translation.long_texts import Window
 from keras_transformer.translation.settings import Settings
 from keras_transformer.translation.tasks import TASKS
@@ -85,13 +88,18 @@ def _apart(pairs: list[Pair], corpus: Corpus, valid: Corpus) -> list[Pair]:
     return train
 
 
-def varied(pairs: Sequence[Pair], options: Options) -> Sequence[Pair]:
+def varied(pairs: Sequence[Pair], options: Options, languages: Languages) -> Sequence[Pair]:
     """The pairs with the variants that the options ask for."""
-    copies = []
+    copies, swaps = [], []
+    if options.mainland:
+        pairs = list(map(in_mainland_usage, pairs))
+    if options.swapping:
+        swaps = swapped_pairs(pairs, languages, round(options.swapping * len(pairs)), options.seed)
+        say(f"Added {len(swaps):,} pairs with other units, times, amounts, names or case.")
     if options.copying:
         copies = copying_pairs(pairs, round(options.copying * len(pairs)), options.seed)
         say(f"Added {len(copies):,} pairs with other numbers, names or placeholders to copy.")
-    pairs = [*pairs, *copies]
+    pairs = [*pairs, *copies, *swaps]
     if options.both_ways:
         pairs += [(target, source) for source, target in pairs]
     return carelessly_typed(pairs, options.source_noise or 0, options.seed)

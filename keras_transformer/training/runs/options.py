@@ -21,7 +21,8 @@ SIZES = (
     "positions",
 )
 MAX_RANK = 256
-_MAY_BE_ZERO = ("seed", "dropout_rate", "consistency", "copying", "source_noise", "sampled_softmax")
+_SHARES = ("copying", "swapping", "source_noise")
+_MAY_BE_ZERO = ("seed", "dropout_rate", "consistency", "sampled_softmax", *_SHARES)
 
 
 def flag(name: str) -> str:
@@ -39,9 +40,11 @@ class Options:
     lora: int | None = None
     vocab_size: int | None = None
     simplify: bool = False
+    mainland: bool = False
     fold: bool = False
     both_ways: bool = False
     copying: float | None = None
+    swapping: float | None = None
     source_noise: float | None = None
     embeddings: str | None = None
     num_layers: int | None = None
@@ -89,11 +92,13 @@ class Options:
             raise InputError(
                 f"Only translations go both ways. With --task {self.task}, omit --both-ways."
             )
-        for name, share in self.given("copying", "source_noise").items():
+        for name, share in self.given(*_SHARES).items():
             if not 0 <= share <= 1:
                 raise InputError(f"{flag(name)} is a share from 0 to 1, such as 0.1; not {share}.")
-        if self.copying and self.task != "translate":
-            raise InputError(f"--copying is for translation. With --task {self.task}, omit it.")
+            if share and name != "source_noise" and self.task != "translate":
+                raise InputError(
+                    f"{flag(name)} is for translation. With --task {self.task}, omit it."
+                )
         if self.copying and self.fold:
             raise InputError("A model that folds case cannot copy names. Leave out --fold.")
         if self.embedding_rate and self.preset in PAPER_PRESETS:

@@ -152,7 +152,8 @@ class Run:
     def _read_text(
         self, tokenizers: Tokenizers | None, batch_tokens: int, settings: Settings
     ) -> None:
-        pairs, options = varied(self.data.train, self.options), self.options
+        corpus, options = self.data.corpus, self.options
+        pairs = varied(self.data.train, options, (corpus.source_lang, corpus.target_lang))
         if tokenizers is None and self.parent:
             tokenizers = self.parent.tokenizer, self.parent.target_tokenizer
         if tokenizers is None:

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from keras_transformer.formats.plurals import locale_of
 from keras_transformer.languages import Languages, is_chinese
@@ -43,15 +44,27 @@ _CURRENCIES = (
 _LATIN = "A-Za-zÀ-ÿ"
 
 
+class Quantity(NamedTuple):
+    """A number with its unit or its currency."""
+
+    start: int
+    end: int
+    number: Number
+    name: str
+    units: set[str]  # What the name may mean.
+
+
+def quantities_in(text: str, lang: str | None) -> Iterator[Quantity]:
+    for number in numbers_in(text, lang):
+        if found := _unit_of(number, text, lang):
+            yield Quantity(*found[:2], number, found[2], _meanings(found[2], lang))
+
+
 def lost_units(source: str, translation: str, languages: Languages) -> Iterator[Loss]:
     ours, theirs = languages
     if not all(map(words_of, languages)):
         return
-    for number in numbers_in(source, ours):
-        if not (found := _unit_of(number, source, ours)):
-            continue
-        start, end, name = found
-        meant = _meanings(name, ours)
+    for start, end, number, name, meant in quantities_in(source, ours):
         offered = {
             x for each in _pattern(theirs).findall(translation) for x in _meanings(each, theirs)
         }
@@ -64,7 +77,7 @@ def lost_units(source: str, translation: str, languages: Languages) -> Iterator[
             if is_symbol:  # Any name for it would be a guess, or longer than it need be.
                 written = source[start : number.start] + amount + source[number.end : end]
             else:
-                written = _with_unit(amount, min(meant), theirs)
+                written = spellings(amount, min(meant), theirs)[0]
             yield Loss(start, end, written, message)
 
 
@@ -115,17 +128,31 @@ def _meanings(name: str, lang: str | None) -> set[str]:
     return names.get(name) or names.get(name.lower()) or names.get(name.lower()[:-1], set())
 
 
-def _with_unit(amount: str, unit: str, lang: str | None) -> str:
-    own, locale = words_of(lang), locale_of(str(lang))
+def similar_units(unit: str) -> list[str]:
+    """Those of its kind. The currency of the unit itself is a quarter of the currencies."""
     if unit in _CURRENCIES:
-        name = own["currencies"].get(unit, [locale.currencies[unit]])[0]
-    elif unit in locale._data["unit_patterns"]:
-        forms = locale._data["unit_patterns"][unit]
-        forms = forms.get("long") or forms["short"]
-        return forms.get("one" if amount == "1" else "other", forms["other"]).format(amount)
-    else:
-        name = own["units"].get(unit, [unit.rpartition("-")[2]])[0]
-    return amount + " " * (not is_chinese(lang)) + name
+        return [*_CURRENCIES, *[unit] * (len(_CURRENCIES) // 3)]
+    kind = unit.partition("-")[0]
+    return [f"{kind}-{name}" for name in _UNITS[kind].split()]
+
+
+def spellings(amount: str, unit: str, lang: str | None) -> list[str]:
+    """The ways to write a quantity, the usual one first."""
+    own, locale, english = words_of(lang), locale_of(str(lang)), locale_of("en")
+    gap, count = " " * (not is_chinese(lang)), "one" if amount == "1" else "other"
+    if unit in _CURRENCIES:
+        plurals = locale._data["currency_names_plural"].get(unit, {})
+        official = plurals.get(count, locale.currencies[unit]), english.currency_symbols.get(unit)
+        names = [*own["currencies"].get(unit, ()), *filter(None, official)]
+        return [amount + gap + x if x[-1].isalpha() else x + amount for x in names]
+    more = [amount + gap + name for name in own["units"].get(unit, ())]
+    if not (forms := locale._data["unit_patterns"].get(unit)):
+        return more or [amount + gap + unit.rpartition("-")[2]]
+    long = forms.get("long") or forms["short"]
+    word = long.get(count, long["other"]).format(amount)
+    symbol = english._data["unit_patterns"][unit]["short"]["other"].format(amount)
+    usual = [symbol] * unit.startswith("digital") + [word]
+    return [*usual, symbol, symbol.replace(" ", "") if amount.isdigit() else symbol, *more]
 
 
 @lru_cache(16)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from fontTools.unicodedata import script, script_horizontal_direction, script_name
 
@@ -153,6 +153,24 @@ def unknown_script(text: str, known: Collection[str]) -> str | None:
     sizes = _sizes(text)
     others = Counter({name: size for name, size in sizes.items() if name not in known})
     return others.most_common(1)[0][0] if 2 * others.total() > sizes.total() else None
+
+
+def language_chances(text: str) -> dict[str, float]:
+    """How likely the text is to be in each language, by its two-letter code."""
+    return {code: float(chance) for code, chance in _identifier().rank(text)}
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def language_name(label: str) -> str:
+    import langcodes
+
+    return langcodes.get(tag).display_name() if (tag := language_tag(label)) else label
 
 
 def script_sizes(text: str) -> Counter[str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from garbling import garbage
 from keras_transformer.plots import Attention
-from keras_transformer.translation.engine import PairScore, Translation
+from keras_transformer.translation.engine import Hypothesis, PairScore
 from keras_transformer.translation.settings import Settings
 from keras_transformer.translation.text_translator import TextTranslator
 
@@ -35,7 +35,7 @@ class Shouter(TextTranslator):
             raise MemoryError(f"while translating {sentences}")
         return [
             [
-                Translation(text.upper() + self.mark + "?" * rank, -0.5 - rank, len(text) > 999)
+                Hypothesis(text.upper() + self.mark + "?" * rank, -0.5 - rank, len(text) > 999)
                 for rank in range(n_best)
             ]
             for text in sentences
@@ -80,7 +80,7 @@ class Reader(Shouter):
         assert max(self.count_tokens(sentences)) < self.settings.max_tokens
         kept = (" ".join(dict.fromkeys(re.findall(self.keeps, text))) for text in sentences)
         otherwise = "unknown" * (self.settings.task == "answer")
-        return [[Translation(text or otherwise, -0.1 - bool(text), False)] for text in kept]
+        return [[Hypothesis(text or otherwise, -0.1 - bool(text), False)] for text in kept]
 
 
 class Scripted(Shouter):
@@ -94,7 +94,7 @@ class Scripted(Shouter):
     def search(self, sentences, beam, n_best):
         self.calls.append(SimpleNamespace(sentences=sentences, beam=beam))
         found = (self.write(sentence)[:n_best] for sentence in sentences)
-        return [[Translation(x, -1.0 - n, False) for n, x in enumerate(each)] for each in found]
+        return [[Hypothesis(x, -1.0 - n, False) for n, x in enumerate(each)] for each in found]
 
 
 def garbage_engine(random, target_lang="de"):

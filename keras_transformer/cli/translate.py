@@ -169,7 +169,8 @@ def _translate_lines(
                     noticed.add(warning)
             results = _results(translated)
             if as_json:
-                more = {"warnings": translated.warnings} | ({"n_best": results} if n_best else {})
+                more = {"confidence": translated.confidence, "warnings": translated.warnings}
+                more |= {"n_best": results} if n_best else {}
                 print(json.dumps({"source": source} | results[0] | more, ensure_ascii=False))
             else:
                 shown = results[: n_best or 1]

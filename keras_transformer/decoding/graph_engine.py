@@ -14,7 +14,7 @@ import tensorflow as tf
 from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.formats.pairs import Pair
 from keras_transformer.plots import Attention, readable_labels
-from keras_transformer.translation.engine import PairScore, Translation
+from keras_transformer.translation.engine import Hypothesis, PairScore
 from keras_transformer.translation.settings import SEARCH_RULES, Settings
 
 _EXECUTOR = "SINGLE_THREADED_EXECUTOR"
@@ -97,14 +97,14 @@ def search_rules(settings: Settings) -> dict[str, Any]:
 class GraphEngine:
     graph: Any  # It has the functions of a `Translator`.
     settings: Settings
-    tokenizer: Callable[[], Tokenizer]  # An export reads its own only when it is needed.
+    tokenizers: Callable[[], Sequence[Tokenizer]]  # An export reads them only when it must.
     single: SingleSentences | None = None  # In a server.
 
     @property
     def one_core_each(self) -> bool:
         return tf.config.threading.get_intra_op_parallelism_threads() == 1
 
-    def search(self, sentences: Sequence[str], beam: int, n_best: int) -> list[list[Translation]]:
+    def search(self, sentences: Sequence[str], beam: int, n_best: int) -> list[list[Hypothesis]]:
         arguments = map(tf.constant, (sentences, beam, n_best))
         if self.single and beam == self.settings.beam and self.single.is_compiled_for(sentences):
             found = in_this_thread(self.graph.search_compiled, *arguments)
@@ -113,14 +113,17 @@ class GraphEngine:
             found = in_this_thread(self.graph.search_by, *arguments, rules)
         else:  # Exports of format 1 have only this.
             found = in_this_thread(self.graph.search, *arguments)
-        rows = zip(*_columns(found, "translation", "score", "truncated"), strict=True)
+        written = self.tokenizers()[-1].encode(tf.reshape(found["translation"], [-1]))
+        found["tokens"] = tf.reshape(written.row_lengths() + 1, found["score"].shape)
+        found.setdefault("unknown", tf.zeros_like(found["truncated"]))  # Earlier exports lack it.
+        columns = _columns(found, "translation", "score", "truncated", "tokens", "unknown")
         return [
             [
-                Translation(text.decode(), score, truncated)
-                for text, score, truncated in zip(*row, strict=True)
+                Hypothesis(text.decode(), score, cut, self.settings.confidence(score, n), unknown)
+                for text, score, cut, n, unknown in zip(*row, strict=True)
                 if math.isfinite(score)
             ]
-            for row in rows
+            for row in zip(*columns, strict=True)
         ]
 
     def score(self, pairs: Sequence[Pair]) -> list[PairScore]:
@@ -128,7 +131,7 @@ class GraphEngine:
         return list(map(PairScore, *_columns(found, *PairScore._fields)))
 
     def count_tokens(self, sources: Sequence[str]) -> list[int]:
-        ids = self.tokenizer().encode_source(tf.constant(sources, tf.string))
+        ids = self.tokenizers()[0].encode_source(tf.constant(sources, tf.string))
         return ids.row_lengths().numpy().tolist()
 
     def attend(self, pair: Pair) -> tuple[Attention, bool]:

@@ -78,7 +78,7 @@ class Translator(tf.Module, TextTranslator):
 
     @property
     def engine(self) -> Engine:
-        return GraphEngine(self, self.settings, lambda: self.tokenizer)
+        return GraphEngine(self, self.settings, lambda: (self.tokenizer, self.target_tokenizer))
 
     def fingerprint(self) -> str:
         """The weights may have been trained since it was loaded."""
@@ -111,6 +111,7 @@ class Translator(tf.Module, TextTranslator):
     def search(self, text: Tensor, beam: Tensor, n_best: Tensor) -> dict[str, Tensor]:
         """As `serve`, each (batch, n_best). A score of minus infinity marks an unused place.
 
+        `unknown` marks a hypothesis with the unknown token, which gives no text.
         This and the functions below take a source as it is, and add no prefix.
         """
         return self.search_by(text, beam, n_best, search_rules(self.settings))
@@ -168,6 +169,7 @@ class Translator(tf.Module, TextTranslator):
             "translation": tf.reshape(translation, tf.shape(scores)),
             "score": scores,
             "truncated": cut[:count, None] | endless,
+            "unknown": tf.reduce_any(ids == self.target_tokenizer.unknown_id, axis=-1),
         }
 
     @graph(_TEXTS, _TEXTS)
@@ -224,7 +226,7 @@ class Translator(tf.Module, TextTranslator):
 
 
 def _first(found: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {name: values[:, 0] for name, values in found.items()}
+    return {name: found[name][:, 0] for name in ("translation", "score", "truncated")}
 
 
 def _power_of_two(number: Tensor, least: int) -> Tensor:

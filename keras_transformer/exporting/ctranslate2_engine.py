@@ -13,13 +13,13 @@ from keras_transformer.exporting.settings_files import EXPORT_VERSION, Descripti
 from keras_transformer.formats.pairs import Pair
 from keras_transformer.plots import Attention
 from keras_transformer.process import callers, is_for_much_text
-from keras_transformer.translation.engine import PairScore, Translation
+from keras_transformer.translation.engine import Hypothesis, PairScore
 from keras_transformer.translation.settings import Settings
 from keras_transformer.translation.text_translator import TextTranslator
 
 WEIGHTS, DESCRIPTION = "model.bin", "keras_transformer.json"
 SMALL = 50_000_000  # Bytes of a model whose steps are too short for cores to share.
-END = "</s>"
+END, UNKNOWN = "</s>", "<unk>"
 
 
 def check_installed() -> None:
@@ -78,10 +78,10 @@ class CTranslate2Engine:
     def one_core_each(self) -> bool:
         return self.model.num_translators > callers()
 
-    def search(self, sentences: Sequence[str], beam: int, n_best: int) -> list[list[Translation]]:
+    def search(self, sentences: Sequence[str], beam: int, n_best: int) -> list[list[Hypothesis]]:
         settings, most = self.settings, self.settings.max_tokens - 1
         sources = [self.source.encode_source(sentence) for sentence in sentences]
-        found = [[Translation("", 0.0, False)] for _ in sources]  # A blank stays blank.
+        found = [[Hypothesis("", 0.0, False)] for _ in sources]  # A blank stays blank.
         if not (rows := [number for number, source in enumerate(sources) if source]):
             return found
         limits = [settings.longest_output(min(len(sources[row]), most) + 1) for row in rows]
@@ -106,14 +106,13 @@ class CTranslate2Engine:
             found[row] = sorted(ranked, key=lambda x: -x.score)[:n_best]
         return found
 
-    def _translation(
-        self, pieces: list[str], score: float, limit: int, is_cut: bool
-    ) -> Translation:
+    def _translation(self, pieces: list[str], score: float, limit: int, is_cut: bool) -> Hypothesis:
         """CTranslate2 has one limit for a batch, and divides a score by length^alpha."""
         if not self.settings.published_search:
             score *= (6 * len(pieces) / (5 + len(pieces))) ** self.settings.length_penalty
-        pieces = pieces[:limit]
-        return Translation(self.target.decode(pieces), score, is_cut or pieces[-1:] != [END])
+        confidence, pieces = self.settings.confidence(score, len(pieces)), pieces[:limit]
+        is_cut = is_cut or pieces[-1:] != [END]
+        return Hypothesis(self.target.decode(pieces), score, is_cut, confidence, UNKNOWN in pieces)
 
     def score(self, pairs: Sequence[Pair]) -> list[PairScore]:
         most = self.settings.max_tokens - 1

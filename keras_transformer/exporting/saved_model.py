@@ -139,7 +139,7 @@ class LoadedTranslator(TextTranslator):
     def engine(self) -> Engine:
         files = self._files
         single = files.single_sentences if callers() > 1 else None
-        return GraphEngine(files.graph, self.settings, lambda: self.tokenizer, single)
+        return GraphEngine(files.graph, self.settings, lambda: files.tokenizers, single)
 
     search = property(lambda self: self._own_graph.search)
     score = property(lambda self: self._files.graph.score)

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Protocol
 
 from keras_transformer.formats.segments import Document
 
+AUTHOR = "keras-transformer"  # Of the notes that say what to check. They are nobody's work.
+
 
 @dataclass(frozen=True, eq=False)
 class Unit:
@@ -32,6 +34,9 @@ class Catalogue(Protocol):
     target_lang: str | None  # If the file declares it.
 
     def is_approved(self, unit: Unit) -> bool: ...
+
+    def noted(self, notes: Mapping[Unit, str]) -> str | None:
+        """The file's text, with a note on each of these units. None if the format has no notes."""
 
     def merged(
         self, document: Document, kept: Mapping[Unit, Kept], orphans: Sequence[Kept]

@@ -240,7 +240,7 @@ async def _translate(service: Service, asked: FileQuestion) -> tuple[bytes, File
     with blaming(name_of(asked.file)):
         outcome = await asyncio.to_thread(update.finish, results)
     about = about_file(update.document, choice.model.settings.languages)
-    warnings = [f"{place}: {warning}" for place, each in outcome.to_check for warning in each]
+    warnings = outcome.warnings()
     reused = sum(each.is_reused for each in results)
     return outcome.data, FileReport(
         translated=len(results) - reused,

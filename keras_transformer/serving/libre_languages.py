@@ -1,12 +1,18 @@
 """The served languages under LibreTranslate's codes, and which of them a text is in."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import langcodes
 
-from keras_transformer.languages import closeness, language_tag, script_sizes, written_language
+from keras_transformer.languages import (
+    closeness,
+    language_chances,
+    language_tag,
+    script_sizes,
+    written_language,
+)
 from keras_transformer.serving.limits import Refusal
 from keras_transformer.serving.models import Choice, Models, with_script
 
@@ -44,7 +50,7 @@ def detect(text: str, languages: Sequence[str]) -> list[Guess]:
 def prepare(languages: Sequence[str]) -> None:
     """Load what telling these apart takes, so that no request waits for it."""
     if len(set(map(_scripts, languages))) < len(set(map(_base, languages))):
-        _identifier()
+        language_chances("")
 
 
 @lru_cache(maxsize=1024)
@@ -59,16 +65,9 @@ def _base(language: str) -> str:
 
 def _odds(text: str, rivals: list[str]) -> list[float]:
     bases = list(map(_base, rivals))
-    chances = dict(_identifier().rank(text)) if len(set(bases)) > 1 else {}
-    weights = [float(chances.get(base, 0)) + 1e-30 for base in bases]
+    chances = language_chances(text) if len(set(bases)) > 1 else {}
+    weights = [chances.get(base, 0) + 1e-30 for base in bases]
     return [weight / sum(weights) for weight in weights]
-
-
-@cache
-def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
-
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
 _ALIASES = {"zh": "zh-Hans", "zt": "zh-Hant", "pb": "pt-BR"}

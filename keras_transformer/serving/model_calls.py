@@ -12,7 +12,7 @@ from keras_transformer.serving.models import Choice
 from keras_transformer.serving.request_queue import RequestQueue
 from keras_transformer.serving.watcher import Version
 from keras_transformer.translation.coroutines import advance
-from keras_transformer.translation.engine import Translation
+from keras_transformer.translation.engine import Hypothesis
 from keras_transformer.translation.settings import check_beam
 from keras_transformer.translation.text_translator import TextTranslator
 from keras_transformer.translation.texts import Translated, searches, translating
@@ -33,7 +33,7 @@ class Search:
         least = settings.max_output_tokens if settings.task == "summarize" else 0
         return min(max(_tokens(sentence), least), settings.max_tokens)
 
-    def __call__(self, sentences: list[str]) -> list[list[Translation]]:
+    def __call__(self, sentences: list[str]) -> list[list[Hypothesis]]:
         found = self.model.hypotheses(sentences, self.beam, self.n_best)
         if not all(found):
             raise FloatingPointError("No translation has a finite score.")

@@ -121,6 +121,7 @@ class Alternative(BaseModel):
 class Sentence(BaseModel):
     source: str
     alternatives: list[Alternative] = Field(description="The best comes first.")
+    confidence: float = Field(ge=0, le=1, description="How sure the model is of the best one.")
     warnings: list[str] = Field(description="Those of the answer that concern this sentence.")
     attention: Weights | None = None
 
@@ -162,6 +163,7 @@ async def _answer(service: Service, asked: Question) -> bytes:
             yield {
                 "source": sentence.source,
                 "alternatives": list(_alternatives(sentence))[: asked.n_best],
+                "confidence": sentence.confidence,
                 "warnings": sentence.warnings,
                 **({"attention": weights[index]} if weights else {}),
             }

@@ -1,7 +1,7 @@
 """An Engine takes strings and gives hypotheses. It is all that the rest needs of a model."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 from keras_transformer.formats.pairs import Pair
 from keras_transformer.plots import Attention
@@ -13,9 +13,22 @@ class Translation(NamedTuple):
     truncated: bool  # The source, or the translation, was cut at its limit.
 
 
-def different(translations: Iterable[Translation]) -> list[Translation]:
+class Hypothesis(NamedTuple):
+    """A translation as a search gives it."""
+
+    text: str
+    score: float
+    truncated: bool
+    confidence: float = 1.0  # The geometric mean of its tokens' probabilities.
+    has_unknown: bool = False  # The model wrote its unknown token, which gives no text.
+
+
+T = TypeVar("T", Translation, Hypothesis)
+
+
+def different(translations: Iterable[T]) -> list[T]:
     """Different pieces can spell the same text. The best of them stands for it."""
-    best: dict[str, Translation] = {}
+    best: dict[str, T] = {}
     for translation in translations:
         best.setdefault(translation.text, translation)
     return list(best.values())
@@ -34,7 +47,7 @@ class Engine(Protocol):
     def one_core_each(self) -> bool:
         """Whether a batch keeps to one core, so that every core should be given its own."""
 
-    def search(self, sentences: Sequence[str], beam: int, n_best: int) -> list[list[Translation]]:
+    def search(self, sentences: Sequence[str], beam: int, n_best: int) -> list[list[Hypothesis]]:
         """Up to `n_best` hypotheses for each sentence, best first. Two may spell the same text."""
 
     def score(self, pairs: Sequence[Pair]) -> list[PairScore]:

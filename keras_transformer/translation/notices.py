@@ -1,17 +1,41 @@
 """What a user is told when a model cannot do justice to a text, or cannot do the task at all."""
 
+import re
 import unicodedata
 from functools import cache
 
 from keras_transformer import shipped
 from keras_transformer.errors import InputError
-from keras_transformer.languages import unknown_script, usual_scripts
+from keras_transformer.languages import (
+    language_chances,
+    language_name,
+    unknown_script,
+    usual_scripts,
+    written_language,
+)
 from keras_transformer.translation.settings import MODELS_FOR, Settings
+from keras_transformer.translation.words import words_of
+
+LEAST_CONFIDENCE = 0.3  # Chosen on FLORES dev. See docs/results.md.
+UNSURE = "The model is unsure"
+_FEWEST_WORDS = 3  # In lower case. Fewer are a name or a label, and in no language that shows.
+
+
+def about_confidence(confidence: float) -> str:
+    return f"{UNSURE} (confidence {confidence:.2f}). Check the translation."
+
+
+def least_sure_first(warning: str) -> str:
+    """A key for sorting. Faults that a check has found come first, in the order that they had."""
+    return warning.partition(UNSURE)[2]
 
 
 def about_script(text: str, settings: Settings) -> str | None:
-    known = settings.source_scripts
+    """A warning if the text is in a script, or a language, that the model does not read."""
+    known, words = settings.source_scripts, _ordinary_words(text)
     if known and (script := unknown_script(text, known)):
+        if script == "Latin" and len(words) < _FEWEST_WORDS and not re.search(r"[.?!]$", text):
+            return None
         readers = _shipped_readers(script) if settings.task in ("translate", None) else []
         example = f", such as {readers[0]}" if readers else ""
         return (
@@ -26,7 +50,30 @@ def about_script(text: str, settings: Settings) -> str | None:
             f"The text has letters of the {lost[0]} script that the model's vocabulary lacks. It "
             "cannot read them, so check the result."
         )
+    if len(words) >= _FEWEST_WORDS and (other := _other_language(words, settings.source_lang)):
+        return (
+            f"The text seems to be in {language_name(other)}, but the model reads "
+            f"{language_name(str(settings.source_lang))}. Give --source-lang {other}, or use "
+            "another model."
+        )
     return None
+
+
+def _ordinary_words(text: str) -> list[str]:
+    return [x for x in re.findall(r"(?<!\S)[^\W\d_]+(?![^\s,.;:!?])", text[:2000]) if x.islower()]
+
+
+def _other_language(words: list[str], lang: str | None) -> str | None:
+    """Identifying a language is slow, so a text with enough of its commonest words is spared it."""
+    if not lang or not written_language(lang).endswith("-Latn"):
+        return None
+    common = words_of(lang).get("common", "").split()
+    if 5 * sum(word in common for word in words) >= len(words):
+        return None
+    chances, own = language_chances(" ".join(words)), written_language(lang).partition("-")[0]
+    best = max(chances, key=chances.__getitem__)
+    is_sure = chances[best] > 0.9 and chances.get(own, 1) < 1e-4 and len(words) > _FEWEST_WORDS
+    return best if is_sure else None
 
 
 @cache

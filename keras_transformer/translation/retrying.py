@@ -24,7 +24,7 @@ from keras_transformer.translation.checks.numbers import (
 from keras_transformer.translation.checks.omissions import TOO_SHORT, is_too_short, lost_latin_words
 from keras_transformer.translation.checks.quantities import lost_times, lost_units
 from keras_transformer.translation.coroutines import Coroutine, together
-from keras_transformer.translation.engine import Translation
+from keras_transformer.translation.engine import Hypothesis
 from keras_transformer.translation.masking import FOR_NUMBERS, FORMS, Form, Masked
 from keras_transformer.translation.patterns import syntax_in
 from keras_transformer.translation.spans import (
@@ -42,6 +42,7 @@ from keras_transformer.translation.spans import (
 )
 from keras_transformer.translation.words import words_of
 
+NO_TRANSLATION = "The model gave no translation. The source stays."
 PIECE_BY_PIECE = "Translated piece by piece"
 # Where a sentence may be cut, the best first. The last two are only for one that does not fit.
 _PAUSES = (r"[;:] +|[；：] *", r", +|， *", r"[ 、]+", r"(?<=[^\0-~]).")
@@ -59,6 +60,7 @@ class Version:
     faults: list[str] = field(default_factory=list)  # Each is a warning.
     lost: list[Loss] = field(default_factory=list)
     needs_less: bool = False  # Whether it has a fault that shorter sources may mend.
+    confidence: float = 1.0
 
 
 def with_retries(
@@ -89,9 +91,7 @@ def with_retries(
     if found:
         return found
     if not spans_of(sentence):
-        return [
-            Version(list(sentence), faults=["The model gave no translation. The source stays."])
-        ]
+        return [Version(list(sentence), faults=[NO_TRANSLATION], confidence=0.0)]
     return [(yield from _piece_by_piece(sentence, languages, token))]
 
 
@@ -150,6 +150,7 @@ def by_clauses(
         first.score + second.score,
         first.truncated or second.truncated,
         faults=first.faults + second.faults,
+        confidence=min(first.confidence, second.confidence),
     )
 
 
@@ -172,11 +173,13 @@ def _best(versions: list[Version]) -> list[Version]:
 
 
 def _checked(
-    hypothesis: Translation, masked: Masked, sentence: Sequence[Item], languages: Languages
+    hypothesis: Hypothesis, masked: Masked, sentence: Sequence[Item], languages: Languages
 ) -> Version | None:
     """None if it has lost a span. Other faults are mended as far as they can be, and named."""
     source, faults = masked.text or "", []
     text = re.sub(r"[\n\r\v\f\x85\u2028]+", " ", ANY_MARK.sub("", hypothesis.text))
+    if hypothesis.has_unknown:
+        faults.append("The model could not spell a character, which is missing.")
     if "\ufffd" in text:
         text = text.replace("\ufffd", "")
         faults.append("The model wrote a broken character, which was left out.")
@@ -195,7 +198,8 @@ def _checked(
     general = _general_faults(plain, written, languages)
     faults += [*general, *(each.message for each in lost)]
     seen = source, hypothesis.text
-    return Version(items, hypothesis.score, hypothesis.truncated, seen, faults, lost, bool(general))
+    _, score, truncated, confidence, _ = hypothesis
+    return Version(items, score, truncated, seen, faults, lost, bool(general), confidence)
 
 
 def faults_of(source: str, translation: str, languages: Languages) -> list[str]:
@@ -248,6 +252,7 @@ def _piece_by_piece(
         sum(each.score for each in pieces),
         any(each.truncated for each in pieces),
         faults=[warning, *(fault for each in pieces for fault in each.faults)],
+        confidence=min(each.confidence for each in pieces),
     )
 
 

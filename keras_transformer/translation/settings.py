@@ -1,5 +1,6 @@
 """What a translator knows besides its weights and its vocabulary."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -51,6 +52,11 @@ class Settings:
         """The most tokens that an output may have. A graph has its own copy of this."""
         most = int(self.length_ratio * source_length) + 10
         return min(most, self.max_output_tokens or most, self.max_tokens)
+
+    def confidence(self, score: float, tokens: int) -> float:
+        """From a hypothesis's score, by undoing the length penalty. `tokens` has the end mark."""
+        length = tokens if self.published_search else (5 + tokens) / 6
+        return math.exp(min(score, 0) * length**self.length_penalty / tokens)
 
     def as_task(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in (*NAMING, *SEARCH_RULES)}

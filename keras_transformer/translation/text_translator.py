@@ -16,7 +16,13 @@ from keras_transformer.translation import notices
 from keras_transformer.translation.arguments import checked, checked_pairs, untensored
 from keras_transformer.translation.batching import Report, in_batches
 from keras_transformer.translation.coroutines import Coroutine, finish
-from keras_transformer.translation.engine import Engine, PairScore, Translation, different
+from keras_transformer.translation.engine import (
+    Engine,
+    Hypothesis,
+    PairScore,
+    Translation,
+    different,
+)
 from keras_transformer.translation.long_texts import Answer, Window, answering, summarizing
 from keras_transformer.translation.notices import cannot_generate
 from keras_transformer.translation.resources import FileName, Given, Resources, read_resources
@@ -206,7 +212,7 @@ class TextTranslator:
         check_beam(beam, n_best)
         rounds = searches(beam, n_best)
 
-        def search(sources: list[str]) -> list[list[Translation]]:
+        def search(sources: list[str]) -> list[list[Hypothesis]]:
             (beam, n_best), unique = next(rounds), list(dict.fromkeys(sources))
             found = dict(zip(unique, model.hypotheses(unique, beam, n_best, report), strict=True))
             return [found[source] for source in sources]
@@ -229,15 +235,16 @@ class TextTranslator:
         """
         beam = max(self.settings.beam, n_best) if beam is None else beam
         check_beam(beam, n_best)
-        return self.hypotheses(sentences, beam, n_best, report)
+        found = self.hypotheses(sentences, beam, n_best, report)
+        return [[Translation(x.text, x.score, x.truncated) for x in each] for each in found]
 
     def hypotheses(
         self, sentences: Iterable[str], beam: int, n_best: int | None, report: Report | None = None
-    ) -> list[list[Translation]]:
+    ) -> list[list[Hypothesis]]:
         """With no `n_best`, all that the beam holds."""
         engine = self.engine
 
-        def run(batch: list[str], beam: int = beam) -> Iterator[list[Translation]]:
+        def run(batch: list[str], beam: int = beam) -> Iterator[list[Hypothesis]]:
             found = engine.search(batch, beam, 1 if n_best == 1 else beam)
             for sentence, hypotheses in zip(batch, found, strict=True):
                 distinct = different(hypotheses)

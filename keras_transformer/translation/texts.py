@@ -44,6 +44,7 @@ class Sentence(NamedTuple):
     alternatives: list[Translation]  # Best first.
     each_seen: list[Pair]  # For each, what the model read and wrote, with placeholders.
     warnings: list[str]
+    confidence: float  # From 0 to 1. It is 1 for what needed no model.
 
     @property
     def seen(self) -> Pair:
@@ -65,6 +66,11 @@ class Translated:
     @property
     def truncated(self) -> bool:
         return self.alternatives[0].truncated
+
+    @property
+    def confidence(self) -> float:
+        """That of its least sure sentence."""
+        return min((sentence.confidence for sentence in self.sentences), default=1.0)
 
 
 def searches(beam: int, n_best: int) -> Iterator[tuple[int, int | None]]:
@@ -203,7 +209,8 @@ def _sentence(
         read, written = version.seen or (plain, text)
         seen.setdefault(text, (token + read, written))
     faults = list(dict.fromkeys(_faults(versions[0], settings)))
-    return Sentence(token + plain, different(translations), list(seen.values()), faults)
+    confidence = round(versions[0].confidence, 3)
+    return Sentence(token + plain, different(translations), list(seen.values()), faults, confidence)
 
 
 def _translations(versions: list[Version]) -> list[Translation]:
@@ -213,11 +220,14 @@ def _translations(versions: list[Version]) -> list[Translation]:
 def _warnings(text: str, best: list[Version], settings: Settings) -> Iterator[str]:
     if notice := notices.about_script(text, settings):
         yield notice
-    for version in best:
-        yield from _faults(version, settings)
+    faults = (fault for version in best for fault in _faults(version, settings))
+    # The notice has said why the model is unsure.
+    yield from (fault for fault in faults if not (notice and fault.startswith(notices.UNSURE)))
 
 
 def _faults(version: Version, settings: Settings) -> Iterator[str]:
     if version.truncated:
         yield notices.about_truncation(settings)
     yield from version.faults
+    if version.confidence < notices.LEAST_CONFIDENCE and not (version.faults or version.truncated):
+        yield notices.about_confidence(version.confidence)

@@ -1,11 +1,16 @@
 """What a model is given to read, and the checks of what it writes."""
 
+import math
+import re
 from dataclasses import replace
 
 import pytest
 
 from benchmarks.checks import objections
+from keras_transformer.translation.engine import Hypothesis
+from keras_transformer.translation.notices import about_confidence
 from keras_transformer.translation.retrying import faults_of
+from keras_transformer.translation.settings import Settings
 from scripted import Scripted
 
 WRONG = [
@@ -165,3 +170,118 @@ def test_what_a_vocabulary_cannot_spell_is_kept():
 def test_quotation_marks_follow_the_target():
     table = {"好。": ["Gut."], "走。": ["Geh."]}
     assert one("「好。走。」", table, ("zh", "de")) == ("„Gut. Geh.“", [])
+
+
+class Doubter(Scripted):
+    """It is as sure of a sentence as the number in it says, in hundredths."""
+
+    def __init__(self):
+        super().__init__(None, "fi")
+
+    def search(self, sentences, beam, n_best):
+        sure = (int(re.search(r"\d+", text)[0]) / 100 for text in sentences)
+        return [[Hypothesis(x.upper(), -1, False, n)] for x, n in zip(sentences, sure, strict=True)]
+
+
+def test_each_sentence_has_a_confidence_and_a_low_one_is_a_warning():
+    [result] = Doubter().paragraphs(["It is 90 now. It is 12 now. 🐱"])
+    assert [each.confidence for each in result.sentences][:2] == [0.9, 0.12]
+    assert result.confidence == 0.12
+    assert result.warnings == ["The model is unsure (confidence 0.12). Check the translation."]
+
+
+def test_a_report_lists_the_least_sure_first_and_a_catalogue_notes_them(tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    for name, numbers in (("a", (20, 95, 5)), ("b", (11,))):
+        entries = (f'msgid "It is {number} now."\nmsgstr ""\n' for number in numbers)
+        (folder / f"{name}.po").write_text("\n".join(entries))
+    report = Doubter().translate_file(folder, tmp_path / "out")
+    assert re.findall(r"confidence ([\d.]+)", " ".join(report.warnings)) == ["0.05", "0.11", "0.20"]
+    assert report.to_check == 3
+    assert (tmp_path / "out/a.po").read_text().count("unsure") == 2
+
+
+XLIFF_1 = """<xliff version="1.2"><file original="a" source-language="en"><body>
+<trans-unit id="a"><source>It is 12 now.</source><note>Mine</note></trans-unit>{}
+</body></file></xliff>"""
+XLIFF_2 = """<xliff version="2.0" srcLang="en"><file id="f">
+<unit id="a"><segment><source>It is 12 now.</source></segment></unit>{}
+</file></xliff>"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "more", "note"),
+    [
+        (
+            "a.po",
+            '#: a.py:1\nmsgid "It is 12 now."\nmsgstr ""\n{}',
+            '\nmsgid "Is 99"\nmsgstr ""\n',
+            "\n# keras-transformer: {}\n#: a.py:1\n#, fuzzy\n",
+        ),
+        (
+            "a.xlf",
+            XLIFF_1,
+            '<trans-unit id="b"><source>Is 99</source></trans-unit>',
+            '<note from="keras-transformer">{}</note>',
+        ),
+        (
+            "a.xlf",
+            XLIFF_2,
+            '<unit id="b"><segment><source>Is 99</source></segment></unit>',
+            '<notes><note category="keras-transformer">{}</note></notes><segment',
+        ),
+    ],
+)
+def test_a_note_stays_once_through_an_update_and_is_no_edit(tmp_path, name, text, more, note):
+    source, out, model = tmp_path / name, tmp_path / f"out.{name}", Doubter()
+    for extra in ("", more):
+        source.write_text(text.format(extra))
+        model.translate_file(source, out)
+        assert out.read_text().count("unsure") == 1
+        assert note.format(about_confidence(0.12)) in out.read_text()
+    source.write_text(text.format(more).replace("12", "80"))
+    assert model.translate_file(source, out).to_check == 0
+    assert "IT IS 80 NOW" in out.read_text() and "unsure" not in out.read_text()
+
+
+@pytest.mark.parametrize("published", [False, True])
+def test_confidence_is_the_geometric_mean_whatever_the_length_penalty(published):
+    settings, tokens = Settings(length_penalty=1.4, published_search=published), 9
+    penalty = (tokens if published else (5 + tokens) / 6) ** 1.4
+    assert settings.confidence(tokens * math.log(0.4) / penalty, tokens) == pytest.approx(0.4)
+
+
+def test_a_hypothesis_with_an_unknown_token_fails():
+    model = Scripted(None, "de")
+    both = [
+        Hypothesis("l ist teuer.", -1, False, 1, True),
+        Hypothesis("Erdöl ist teuer.", -2, False),
+    ]
+    model.search = lambda sentences, beam, n_best: [both[:n_best]]
+    assert model.paragraphs(["Oil is expensive."])[0].text == "Erdöl ist teuer."
+    both.pop()
+    assert "could not spell" in model.paragraphs(["Oil is expensive."])[0].warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("lang", "text", "expected"),
+    [
+        ("en", "Die Datei konnte leider nicht gespeichert werden.", "German"),
+        ("en", "Le fichier ne peut pas être enregistré dans ce dossier.", "French"),
+        ("en", "No se pudo guardar el archivo porque el disco está lleno.", "Spanish"),
+        ("de", "The file could not be saved, because the disk is full.", "English"),
+        ("en", "Compress selected images before upload", None),
+        ("en", "Visit the Musée des Beaux-Arts de Lyon.", None),
+        ("en", "Deutsche Bahn Navigator", None),
+        ("zh", "GitHub", None),
+        ("zh", "Visual Studio Code", None),
+        ("zh", "Read more", None),
+        ("zh", "Good morning.", "Latin script"),
+        ("zh", "The file could not be saved", "Latin script"),
+    ],
+)
+def test_text_in_another_language_gets_a_warning_and_a_name_does_not(lang, text, expected):
+    model = Scripted(lambda text: [text], "fi", lang)
+    model.settings = replace(model.settings, source_scripts=["Han" if lang == "zh" else "Latin"])
+    notice = model.script_notice(text)
+    assert expected in notice if expected else notice is None

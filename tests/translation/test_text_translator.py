@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import keras_transformer as kt
 from helpers import run_python
-from keras_transformer.translation.engine import Translation
+from keras_transformer.translation.engine import Hypothesis
 from scripted import Shouter
 
 
@@ -26,7 +26,7 @@ def test_much_text_goes_in_several_batches_of_like_lengths():
 def test_hypotheses_that_spell_one_text_widen_the_beam():
     class Stammerer(Shouter):
         def search(self, sentences, beam, n_best):
-            return [[Translation(str(rank // 5), -rank, False) for rank in range(n_best)]]
+            return [[Hypothesis(str(rank // 5), -rank, False) for rank in range(n_best)]]
 
     assert Stammerer().alternatives(["a"], n_best=3) == [
         [(str(n), -5 * n, False) for n in range(3)]

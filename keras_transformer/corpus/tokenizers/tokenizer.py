@@ -61,7 +61,7 @@ class Tokenizer(tf.Module):
         controls = model.piece_to_id(CONTROL_BYTES)
         folds = model.piece_to_id(FOLDS)  # The unknown piece's id, if there is no such piece.
         self.folds: bool = model.is_control(folds)
-        self.banned_ids = (self.pad_id, self.start_id, model.unk_id(), folds, *controls)
+        self.banned_ids = (self.pad_id, self.start_id, self.unknown_id, folds, *controls)
 
     @classmethod
     def learn(

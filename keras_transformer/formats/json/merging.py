@@ -41,6 +41,9 @@ class JsonCatalogue:
     def is_approved(self, unit: Unit) -> bool:
         return bool(unit.translation)
 
+    def noted(self, notes: Mapping[Unit, str]) -> None:
+        return None
+
     def merged(
         self, document: Document, kept: Mapping[Unit, Kept], orphans: Sequence[Kept]
     ) -> tuple[Document, list[Unit]]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from keras_transformer.formats.catalogues import Kept, Unit
+from keras_transformer.formats.catalogues import AUTHOR, Kept, Unit
 from keras_transformer.formats.plurals import as_language, new_language, read_rule
 from keras_transformer.formats.po.document import key_of, parse_po
 from keras_transformer.formats.po.entries import (
@@ -16,6 +16,7 @@ from keras_transformer.formats.po.entries import (
 from keras_transformer.formats.segments import LINE_END, Document, Edit, edited, line_end
 
 _OBSOLETE = re.compile(r"(?<![^\r\n])#~(\|)?")
+_NOTE = f"# {AUTHOR}: "
 _OF_THE_TEMPLATE = ("POT-Creation-Date", "Report-Msgid-Bugs-To")
 
 
@@ -37,12 +38,13 @@ class PoCatalogue:
     def _unit(self, entry: Entry) -> Unit:
         forms = [form.text for form in entry.forms]
         sources = [x.text for keyword, x in entry.fields.items() if keyword.startswith("msgid")]
+        comments = [x for x in _translators(entry) if not x.startswith(_NOTE)]
         return Unit(
             key=key_of(entry),
             context=entry.fields["msgctxt"].text if "msgctxt" in entry.fields else "",
             source="\0".join(sources),
             translation="\0".join(forms) if any(forms) else "",
-            remarks="\n".join([*_translators(entry), *["fuzzy"] * ("fuzzy" in entry.flags)]),
+            remarks="\n".join([*comments, *["fuzzy"] * ("fuzzy" in entry.flags)]),
             place=f"line {entry.line}",
             payload=(self, entry),
             is_message=not (entry.is_header or self._is_obsolete(entry)),
@@ -55,6 +57,17 @@ class PoCatalogue:
     def is_approved(self, unit: Unit) -> bool:
         entry = unit.payload[1]
         return unit.is_message and "fuzzy" not in entry.flags and all(x.text for x in entry.forms)
+
+    def noted(self, notes: Mapping[Unit, str]) -> str:
+        """As a translator's comment, which editors show and msgmerge keeps."""
+        edits: list[Edit] = []
+        for unit, note in notes.items():
+            entry, newline = unit.payload[1], line_end(self.text)
+            if old := next((x for x in entry.comments if x.text.startswith(_NOTE)), None):
+                edits.append((old.start, old.end, _NOTE + note))
+            else:
+                edits.append((entry.span[0], entry.span[0], _NOTE + note + newline))
+        return edited(self.text, edits)
 
     def merged(
         self, document: Document, kept: Mapping[Unit, Kept], orphans: Sequence[Kept]

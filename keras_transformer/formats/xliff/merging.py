@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from lxml import etree
 
-from keras_transformer.formats.catalogues import Kept, Unit
+from keras_transformer.formats.catalogues import AUTHOR, Kept, Unit
 from keras_transformer.formats.plurals import as_language, new_language
 from keras_transformer.formats.segments import LINE_END, Document, Edit, edited, line_end
 from keras_transformer.formats.xliff.document import (
@@ -17,7 +17,7 @@ from keras_transformer.formats.xliff.document import (
     units_in,
 )
 from keras_transformer.formats.xliff.pairs import unit_pairs
-from keras_transformer.formats.xml.tree import Element, read_xml, with_attributes
+from keras_transformer.formats.xml.tree import Element, as_text, read_xml, with_attributes
 
 _STATES = ("state", "subState", "approved")
 
@@ -43,12 +43,13 @@ class XliffCatalogue:
             for key in _STATES
             if key in x.attributes and targets
         ]
+        notes = [_spelled(x) for x in _notes(element) if not _is_ours(x)]
         return Unit(
             key=key_of(element),
             context=name * is_unit,
             source="".join(_content(x.child("source")) for x in holders),
             translation="".join(f"<target>{_content(target)}" for target in targets),
-            remarks="\n".join([*states, *map(_spelled, _notes(element))]),
+            remarks="\n".join([*states, *notes]),
             place=f"line {element.line}" + f", unit {name[:80]}" * is_unit,
             payload=(self, element),
             is_numbered=is_unit and bool(re.fullmatch(r"[A-Za-z]{0,2}\d{1,5}", name)),
@@ -71,6 +72,27 @@ class XliffCatalogue:
         declared = {key: found for key in used if (found := element.inherited(key))}
         start_tag = with_attributes(element.start_tag, declared | (changes or {}))
         return start_tag + xml[len(element.start_tag) :]
+
+    def noted(self, notes: Mapping[Unit, str]) -> str:
+        return edited(self.text, (self._note(x.payload[1], note) for x, note in notes.items()))
+
+    def _note(self, unit: Element, note: str) -> Edit:
+        """Version 1 has it after the target, and version 2 in <notes>, before the segments."""
+        prefix = unit.start_tag[1:].partition(unit.name)[0]
+        author = f'{"from" if unit.name == "trans-unit" else "category"}="{AUTHOR}"'
+        xml = f"<{prefix}note {author}>{as_text(note, ' ')}</{prefix}note>"
+        if old := next(filter(_is_ours, _notes(unit)), None):
+            return old.start, old.end, xml
+        if unit.name == "trans-unit":
+            last = unit.children("source", "seg-source", "target")[-1]
+            return last.end, last.end, self._indent(last) + xml
+        if (box := unit.child("notes")) and box.end_tag:
+            return box.inside.start, box.inside.start, xml
+        xml = f"<{prefix}notes>{xml}</{prefix}notes>"
+        if box:
+            return box.start, box.end, xml
+        first = unit.children("originalData", "segment", "ignorable")[0]
+        return first.start, first.start, xml + self._indent(first)
 
     def merged(
         self, document: Document, kept: Mapping[Unit, Kept], orphans: Sequence[Kept]
@@ -160,6 +182,10 @@ def _notes(element: Element) -> list[Element]:
     box = _box_of_notes(element)
     children = [x for x in box.content if isinstance(x, Element)] if box else []
     return [x for x in children if x.name in ("note", "alt-trans", "phase-group") or ":" in x.name]
+
+
+def _is_ours(note: Element) -> bool:
+    return AUTHOR in (note.attributes.get("from"), note.attributes.get("category"))
 
 
 def _content(element: Element | None) -> str:

@@ -27,7 +27,8 @@ export function showTranslation(translation) {
   part("sentence").replaceChildren(...sentences.map((...each) => new Option(label(...each))));
   part("sentence").hidden = sentences.length < 2;
   part("details").hidden = sentences.length === 0;
-  sentences.forEach((sentence, index) => {
+  const leastSureFirst = [...sentences.entries()].sort(([, a], [, b]) => a.confidence - b.confidence);
+  leastSureFirst.forEach(([index, sentence]) => {
     if (!sentence.warnings.length) return;
     const name = make("button", { type: "button", dir: "auto" }, `Sentence ${label(sentence, index)}`);
     name.addEventListener("click", () => showSentence(index));

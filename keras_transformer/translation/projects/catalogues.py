@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from keras_transformer.errors import printable
 from keras_transformer.formats.blocks import Unmatched
 from keras_transformer.formats.catalogues import Catalogue, Kept, Unit
 from keras_transformer.formats.documents import parse_catalogue, parse_document
@@ -171,11 +172,14 @@ class CatalogueUpdate:
     def finish(self, results: Sequence[Result]) -> Outcome:
         pairs = zip(self._labels, results, strict=True)
         data = self._merged.write([label.marked(result.pieces) for label, result in pairs])
-        name = self._earlier.name if self._earlier else self._original.name
-        written = dict(_numbered(self._parsed(data, name, "utf-8").units))
         by_key: dict[str, list[tuple[Segment, Result]]] = defaultdict(list)
         for segment, result in zip(self.segments, results, strict=True):
             by_key[segment.key].append((segment, result))
+        name = self._earlier.name if self._earlier else self._original.name
+        catalogue = self._parsed(data, name, "utf-8")
+        if (notes := _notes(catalogue.units, by_key)) and (text := catalogue.noted(notes)):
+            catalogue = self._parsed(data := text.encode(), name, "utf-8")
+        written = dict(_numbered(catalogue.units))
         dropped = [quoted(unit.place, unit.source or unit.translation) for unit in self._dropped]
         outcome, rows = Outcome(data, "", dropped=dropped), []
         for key, new in _numbered(self._new.units):
@@ -198,6 +202,16 @@ class CatalogueUpdate:
                 place = quoted(unit.place, spelled(segment.pieces))
                 outcome.to_check.append((place, result.warnings))
         return replace(outcome, segments=" ".join(rows))
+
+
+def _notes(units: list[Unit], results: dict[str, list[tuple[Segment, Result]]]) -> dict[Unit, str]:
+    """The warnings about each unit that was just translated, on one line."""
+    notes = {}
+    for unit in (each for each in units if each.is_message):
+        warnings = (x for _, result in results.get(unit.key, ()) for x in result.warnings)
+        if note := " ".join(" ".join(dict.fromkeys(warnings)).split()):
+            notes[unit] = printable(note)
+    return notes
 
 
 def _by_a_person(new: Unit, old: _Old, is_stale: bool, is_translatable: bool) -> _Choice:

@@ -22,6 +22,7 @@ from keras_transformer.formats.encodings import check_encoding
 from keras_transformer.formats.segments import Document, Pieces, Segment, tags_of
 from keras_transformer.languages import Languages, closeness
 from keras_transformer.translation.memory import Memory
+from keras_transformer.translation.notices import least_sure_first
 from keras_transformer.translation.projects import record, tree
 from keras_transformer.translation.projects.catalogues import CatalogueUpdate
 from keras_transformer.translation.projects.prose import ProseUpdate
@@ -88,6 +89,7 @@ def translate_files(
         for job in jobs:
             known.discard_draft(job.name)
             (run.translate if job.format else run.copy)(job)
+    run.report.warnings.sort(key=least_sure_first)
     for line in run.report.summary(out):
         said(line)
     return run.report
@@ -280,9 +282,8 @@ class _Run:
         entry = replace(
             entry, written=bytes_digest(outcome.data), count=count, segments=outcome.segments
         )
-        for place, warnings in outcome.to_check:  # Before a stop could make them go unsaid.
-            for warning in warnings:
-                self.warn(f"{job.out}, {place}: {warning}")
+        for warning in outcome.warnings():  # Before a stop could make them go unsaid.
+            self.warn(f"{job.out}, {warning}")
         if entry.written == there:
             self.record.commit(job.name, entry, has_draft=False)
         else:

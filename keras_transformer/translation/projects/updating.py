@@ -10,6 +10,7 @@ from keras_transformer.errors import InputError
 from keras_transformer.formats.blocks import Unmatched
 from keras_transformer.formats.segments import Document, Pieces, Segment
 from keras_transformer.translation.memory import Memory
+from keras_transformer.translation.notices import least_sure_first
 
 STALE = "Its source has changed. The earlier translation is kept, so check it."
 
@@ -52,6 +53,11 @@ class Outcome:
     segments: str  # For the record.
     to_check: list[tuple[str, Sequence[str]]] = field(default_factory=list)  # Places and warnings.
     dropped: list[str] = field(default_factory=list)  # The edits that the new file lacks.
+
+    def warnings(self) -> list[str]:
+        """Each with its place."""
+        found = (f"{place}: {warning}" for place, each in self.to_check for warning in each)
+        return sorted(found, key=least_sure_first)
 
 
 class Update(Protocol):

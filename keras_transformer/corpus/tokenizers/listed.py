@@ -21,7 +21,7 @@ class Vocabulary:
     prefix: str = ""  # A language token, for every source that does not begin with one.
     close_up: bool = False  # These two are in spelling.py.
     widen: bool = False
-    byte_level: bool = False  # See byte_level_tokenizer.py.
+    byte_level: bool = False  # See byte_level.py.
 
 
 class ListedTokenizer(Tokenizer):

@@ -299,7 +299,7 @@ def one_layer(is_decoder: bool) -> Iterator[Case]:
     layer_class = layers.DecoderLayer if is_decoder else layers.EncoderLayer
     hints = LAYER_HINTS | CROSS_HINTS if is_decoder else LAYER_HINTS
     for norm_first in (False, True):
-        settings = SIZES | {"norm_first": norm_first}
+        settings: dict[str, Any] = SIZES | {"norm_first": norm_first}
         layer = _with_random_weights(layer_class(**settings), *inputs)
         wrong = partial(_run_layer, layer=layer, x=x, context=context if is_decoder else None)
         yield Case(inputs, layer(*inputs), VECTORS, wrong, hints, settings, {}, layer, trace=False)
@@ -324,7 +324,7 @@ def stack(is_decoder: bool) -> Iterator[Case]:
     if is_decoder:
         hints["masks"] = "`self_mask` and `cross_mask` have changed places."
     for norm_first in (False, True):
-        settings = SIZES | {"num_layers": 2, "norm_first": norm_first}
+        settings: dict[str, Any] = SIZES | {"num_layers": 2, "norm_first": norm_first}
         layer = (models.Decoder if is_decoder else models.Encoder)(vocab_size=None, **settings)
         # The package's stack adds the positions itself, and the learner's is given them.
         before = x - layer.pos_embedding.encoding(np.arange(5))
@@ -334,7 +334,7 @@ def stack(is_decoder: bool) -> Iterator[Case]:
 
 
 def transformer() -> Iterator[Case]:
-    shared = SIZES | {"norm_first": True}
+    shared: dict[str, Any] = SIZES | {"norm_first": True}
     model = models.Transformer(
         input_vocab_size=VOCAB_SIZE,
         target_vocab_size=VOCAB_SIZE,

@@ -1,6 +1,7 @@
 """How a Chinese model does on text from outside its training data.
 
 python -m benchmarks.real_text MODEL [--split valid]  # The bare export, on FLORES and Tatoeba.
+python -m benchmarks.real_text MODEL --checked  # Through translate, with capitals and confidence.
 python -m benchmarks.real_text MODEL --files FILE...  # Such as a.zh.po, or a.zh.json by a.en.json.
 """
 
@@ -64,6 +65,34 @@ def typing(model, split: str) -> None:
         print(f"Tatoeba {name}: {scores.bleu:.1f} BLEU")
 
 
+def checked(model, split: str) -> None:
+    """Through `translate`: capitals, and how much worse the sentences of low confidence are."""
+    for name in ("flores-zh", "tatoeba-zh"):
+        corpus = kt.read_corpus(name, split=split).turned_to(*model.settings.languages)
+        sources, targets = zip(*corpus[:1012], strict=True)
+        found = model.paragraphs(sources)
+        print(f"{name}, through translate: {chrf([x.text for x in found], targets)}")
+        if name == "flores-zh" and model.settings.source_lang == "en":
+            shouted = model.paragraphs([source.upper() for source in sources])
+            print(f"  In capitals: {chrf([x.text for x in shouted], targets)}")
+        for threshold in (0.2, 0.25, 0.3, 0.35, 0.4):
+            sides = [
+                [
+                    row
+                    for row in zip(found, targets, strict=True)
+                    if is_low == (row[0].confidence < threshold)
+                ]
+                for is_low in (True, False)
+            ]
+            if all(sides):
+                low, rest = (
+                    chrf([x.text for x, _ in rows], [y for _, y in rows]) for rows in sides
+                )
+                print(
+                    f"  Under {threshold}: {len(sides[0]) / len(found):.1%}, {low}; the rest {rest}"
+                )
+
+
 def strings(names: list[str]) -> Iterator[tuple[str, str]]:
     """English and Chinese. An XLIFF file's sources may be keys, with the English in its twin."""
 
@@ -107,11 +136,15 @@ if __name__ == "__main__":
     parser.add_argument("model")
     parser.add_argument("--split", default="test")
     parser.add_argument("--files", nargs="+")
+    parser.add_argument("--checked", action="store_true")
+    parser.add_argument("--engine")
     given = parser.parse_args()
     one_batch_on_each_core()
-    translator = kt.load(given.model)
+    translator = kt.load(given.model, engine=given.engine)
     if given.files:
         files(translator, given.files)
+    elif given.checked:
+        checked(translator, given.split)
     else:
         news(translator, given.split)
         typing(translator, given.split)

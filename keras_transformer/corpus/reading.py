@@ -94,7 +94,8 @@ def read_inputs(
         corpus = read_several(inputs, each, asked, task, split, skip_bad_files)
     if any(file.encoding for given in inputs.corpora for file in given.files):
         return corpus
-    undeclared = (x for x in corpus.parts or [corpus] if x.format not in ("PO", "XLIFF", "TMX"))
+    parts: Sequence[Corpus | Part] = corpus.parts or [corpus]
+    undeclared = (x for x in parts if x.format not in ("PO", "XLIFF", "TMX"))
     legacy = (x for x in undeclared if re.search(r"(^| and )(?!utf|ascii)\w", x.encoding or ""))
     return replace(corpus, guessed=[f"{each.name} is read as {each.encoding}" for each in legacy])
 

@@ -91,19 +91,25 @@ class TextGenerator:
         ids = self.encode(prompt, chat)
         limit = self._limit(len(ids), max_tokens)
         seed = secrets.randbelow(SEEDS) if seed is None else seed
-        drawn = draw(self._reader, ids, temperature, top_p, seed, self.in_force, self.window)
-        written = self._until_end(drawn, limit, warns=not max_tokens)
+        drawn = self._draw(ids, temperature, top_p, seed)
+        is_full = limit < self.max_tokens and len(ids) + limit == self.window
+        written = self._until_end(drawn, limit, not max_tokens, is_full)
         is_reply = chat or not isinstance(prompt, str)
         return whole_characters(self, [] if is_reply else ids[-self.window :], written)
 
-    def _until_end(self, drawn: Iterator[int], limit: int, warns: bool) -> Iterator[int]:
+    def _draw(self, ids: list[int], temperature: float, top_p: float, seed: int) -> Iterator[int]:
+        return draw(self._reader, ids, temperature, top_p, seed, self.in_force, self.window)
+
+    def _until_end(
+        self, drawn: Iterator[int], limit: int, warns: bool, is_full: bool
+    ) -> Iterator[int]:
         for token in islice(drawn, limit):
             if token in self.end_ids:
                 return
             yield token
         if warns:
             fix = "Ask for more with max_tokens, or --max-tokens."
-            fix = fix if limit == self.max_tokens else "The model's window is full."
+            fix = "The model's window is full." if is_full else fix
             warnings.warn(f"The text was cut after {limit:,} tokens. {fix}", stacklevel=4)
 
     translate = translate_file = for_task = for_corpus = _refusing("translate")

@@ -28,16 +28,40 @@ def never(token_ids: Sequence[int], vocab_size: int) -> Rule:
     return lambda ids, index: banned
 
 
+def never_saying(words: Sequence[Sequence[int]], vocab_size: int) -> list[Rule]:
+    """No word, which is a run of tokens, may be completed."""
+    alone, longer = [w[0] for w in words if len(w) == 1], [w for w in words if len(w) > 1]
+    width = max(map(len, longer), default=1) - 1
+    # (words, width). What comes before a short word does not matter, and is -1.
+    openings = np.array([[-1] * (width + 1 - len(w)) + [*w[:-1]] for w in longer], "int32")
+
+    def rule(ids: Tensor, index: Tensor) -> Tensor:
+        places = index + 1 - width + tf.range(width)
+        newest = tf.where(places >= 0, tf.gather(ids, tf.maximum(places, 0), axis=2), -1)
+        is_begun = tf.reduce_all(tf.equal(newest[:, :, None], openings) | (openings < 0), axis=3)
+        return _among(tf.constant([word[-1] for word in longer]), is_begun, vocab_size)
+
+    return [never(alone, vocab_size)] * bool(alone) + [rule] * bool(longer)
+
+
 def at_least(count: Tensor, end_id: int, vocab_size: int) -> Rule:
     """No end mark until `count` tokens follow the start mark."""
     is_end = tf.range(vocab_size) == end_id
     return lambda ids, index: is_end & (index < count)
 
 
-def opening_with(token_id: int, log_probs: Tensor, index: Tensor) -> Tensor:
-    """The log-probabilities, changed so that the first token is certain to be this one."""
+def forced(token_id: int, log_probs: Tensor, when: Tensor) -> Tensor:
+    """The log-probabilities or, `when` that is true, those that make this token certain."""
     certain = tf.where(tf.range(log_probs.shape[-1]) == token_id, 0.0, IMPOSSIBLE)
-    return tf.where(index == 0, certain, log_probs)
+    return tf.where(when, certain, log_probs)
+
+
+def penalized(penalty: float, logits: Tensor, ids: Tensor, index: Tensor) -> Tensor:
+    """Above 1, a penalty lowers the logit of each token that has come (Keskar et al., 2019)."""
+    if penalty == 1:
+        return logits
+    has_come = no_repeats(1, logits.shape[-1])(ids, index)
+    return tf.where(has_come, tf.where(logits < 0, logits * penalty, logits / penalty), logits)
 
 
 def no_repeats(size: Tensor, vocab_size: int, largest: int | None = None) -> Rule:
@@ -47,17 +71,22 @@ def no_repeats(size: Tensor, vocab_size: int, largest: int | None = None) -> Rul
     """
 
     def rule(ids: Tensor, index: Tensor) -> Tensor:
-        batch, beam, length = tf.unstack(tf.shape(ids))
-        places = tf.range(length)
+        places = tf.range(tf.shape(ids)[2])
         # Each earlier token is forbidden if the size - 1 before it are the newest size - 1.
         repeats = tf.broadcast_to((places >= size - 1) & (places <= index), tf.shape(ids))
         for back in range(1, largest or size):
             newest = tf.gather(ids, [tf.maximum(index + 1 - back, 0)], axis=2)
             repeats &= (tf.roll(ids, back, axis=2) == newest) | (back >= size)
-        cells = tf.reshape(tf.range(batch * beam), [batch, beam, 1]) * vocab_size + ids
-        counts = tf.math.unsorted_segment_sum(
-            tf.cast(repeats, tf.int32), tf.where(repeats, cells, 0), batch * beam * vocab_size
-        )
-        return tf.reshape(counts > 0, [batch, beam, vocab_size])
+        return _among(ids, repeats, vocab_size)
 
     return rule
+
+
+def _among(ids: Tensor, chosen: Tensor, vocab_size: int) -> Tensor:
+    """Which tokens are among the `ids` that are `chosen`, (batch, beam, n). -> (..., vocab_size)"""
+    batch, beam, _ = tf.unstack(tf.shape(chosen))
+    cells = tf.reshape(tf.range(batch * beam), [batch, beam, 1]) * vocab_size + ids
+    counts = tf.math.unsorted_segment_sum(
+        tf.cast(chosen, tf.int32), tf.where(chosen, cells, 0), batch * beam * vocab_size
+    )
+    return tf.reshape(counts > 0, [batch, beam, vocab_size])

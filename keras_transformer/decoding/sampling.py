@@ -18,20 +18,32 @@ from keras_transformer.layers.common import Tensor
 from keras_transformer.layers.positions import LearnedPositions
 
 
-def sample(logits: Tensor, temperature: float, top_p: float, seed: Tensor) -> Tensor:
+def sample(
+    logits: Tensor,
+    temperature: float,
+    top_p: float,
+    seed: Tensor,
+    top_k: int = 0,
+    min_p: float = 0.0,
+) -> Tensor:
     """A token for each row of (rows, vocab_size). The same `seed`, two numbers, draws the same.
 
     A temperature below 1 favours the likely tokens, and 0 takes the likeliest. Only the fewest
-    tokens whose probabilities add up to `top_p` are drawn from (Holtzman et al., 2020).
+    tokens whose probabilities add up to `top_p` are drawn from (Holtzman et al., 2020). They are
+    among the `top_k` likeliest, and at least `min_p` times as likely as the first.
     """
     if temperature == 0:
         return tf.argmax(logits, axis=-1, output_type=tf.int32)
     logits = (logits - tf.reduce_max(logits, axis=-1, keepdims=True)) / max(temperature, 1e-30)
+    if 0 < top_k < logits.shape[-1]:
+        logits = tf.where(logits < tf.math.top_k(logits, top_k).values[:, -1:], IMPOSSIBLE, logits)
     if top_p < 1:
         ranked = tf.sort(logits, direction="DESCENDING")
         needed = tf.cumsum(tf.nn.softmax(ranked), axis=-1, exclusive=True) < top_p
         least = tf.reduce_min(tf.where(needed, ranked, math.inf), axis=-1, keepdims=True)
         logits = tf.where(logits < least, IMPOSSIBLE, logits)
+    if min_p > 0:
+        logits = tf.where(logits < math.log(min_p), IMPOSSIBLE, logits)
     return tf.random.stateless_categorical(logits, 1, seed, tf.int32)[:, 0]
 
 
@@ -71,6 +83,10 @@ def draw(
     seed: int,
     in_force: Sequence[rules.Rule] = (),
     window: int | None = None,
+    *,
+    repetition_penalty: float = 1.0,
+    top_k: int = 0,
+    min_p: float = 0.0,
 ) -> Iterator[int]:
     """The tokens that follow `ids`, each when it is asked for, for as long as the rules allow.
 
@@ -82,10 +98,11 @@ def draw(
         if window and len(text) > window:
             ids, cache = text[-window:], reader.empty
         logits, cache = reader.read(ids, cache)
-        logits = rules.obey(in_force, logits, cache.target_ids, cache.target_ids.shape[2] - 1)
+        so_far = cache.target_ids, cache.target_ids.shape[2] - 1
+        logits = rules.obey(in_force, rules.penalized(repetition_penalty, logits, *so_far), *so_far)
         if in_force and tf.reduce_max(logits) == IMPOSSIBLE:
             return
-        ids = [int(sample(logits[0], temperature, top_p, (seed, len(text)))[0])]
+        ids = [int(sample(logits[0], temperature, top_p, (seed, len(text)), top_k, min_p)[0])]
         text += ids
         yield ids[0]
 

@@ -13,7 +13,15 @@ from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.decoding.cache import Cache
 from keras_transformer.decoding.graph_engine import GraphEngine, search_rules
 from keras_transformer.decoding.published_search import published_search
-from keras_transformer.decoding.rules import at_least, never, no_repeats, obey, opening_with
+from keras_transformer.decoding.rules import (
+    at_least,
+    forced,
+    never,
+    never_saying,
+    no_repeats,
+    obey,
+    penalized,
+)
 from keras_transformer.decoding.search import Watch, beam_search
 from keras_transformer.decoding.search_log import SearchLog
 from keras_transformer.decoding.tracing import Trace
@@ -164,6 +172,8 @@ class Translator(tf.Module, TextTranslator):
         )
         translation = tf.strings.strip(self.target_tokenizer.decode(ragged))
         endless = (tokens > 0) & (tokens >= limits[:count, None])
+        if self.settings.forced_end:
+            endless |= (tokens > 0) & (tokens + 1 == rules["max_output_tokens"])
         return {
             "translation": tf.reshape(translation, tf.shape(scores)),
             "score": scores,
@@ -288,6 +298,9 @@ def write_ids(
     grow, size = room is None, marks.vocab_size
     always = [
         never(marks.banned_ids, size),
+        *never_saying(
+            [w for w in settings.bad_words if w[0] not in marks.banned_ids or w[1:]], size
+        ),
         at_least(rules["min_output_tokens"], marks.end_id, size),
     ]
     largest = max(each["no_repeat_ngram"] for each in (settings.as_task(), *settings.tasks))
@@ -299,7 +312,13 @@ def write_ids(
 
     def step(ids: Tensor, parents: Tensor, index: Tensor, cache: Cache) -> tuple[Tensor, Cache]:
         logits, cache = advance(ids, parents, index, cache, grow)
-        under = partial(obey, logits=tf.nn.log_softmax(logits), ids=cache.target_ids, index=index)
+        log_probs = tf.nn.log_softmax(logits)
+        if settings.repetition_penalty != 1:
+            # In transformers, greedy search penalises logits, and beam search log-probabilities.
+            scores = tf.where(beam == 1, logits, log_probs)
+            scores = penalized(settings.repetition_penalty, scores, cache.target_ids, index)
+            log_probs = tf.where(beam == 1, tf.nn.log_softmax(scores), scores)
+        under = partial(obey, logits=log_probs, ids=cache.target_ids, index=index)
         if largest:
             log_probs = tf.cond(
                 tf.convert_to_tensor(rules["no_repeat_ngram"] > 0),
@@ -310,8 +329,10 @@ def write_ids(
         else:
             log_probs = under(always)
         if settings.first_id is not None:
-            log_probs = opening_with(settings.first_id, log_probs, index)
-        return log_probs, cache
+            log_probs = forced(settings.first_id, log_probs, index == 0)
+        if settings.forced_end:
+            log_probs = forced(marks.end_id, log_probs, index + 1 == rules["max_output_tokens"])
+        return tf.nn.log_softmax(log_probs) if settings.renormalize else log_probs, cache
 
     search: Any = partial(beam_search, n_best=n_best)
     if settings.published_search:

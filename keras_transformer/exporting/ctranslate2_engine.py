@@ -85,7 +85,9 @@ class CTranslate2Engine:
         if not (rows := [number for number, source in enumerate(sources) if source]):
             return found
         limits = [settings.longest_output(min(len(sources[row]), most) + 1) for row in rows]
-        first = settings.first_id
+        first, bad_words = settings.first_id, settings.bad_words
+        # It cannot force the end mark, so it stops one token sooner.
+        longest = max(limits) - (settings.forced_end and max(limits) == settings.max_output_tokens)
         results = self.model.translate_batch(
             [sources[row][:most] for row in rows],
             None if first is None else [[self.target.piece(first)]] * len(rows),
@@ -93,10 +95,11 @@ class CTranslate2Engine:
             num_hypotheses=beam,
             length_penalty=settings.length_penalty,
             no_repeat_ngram_size=settings.no_repeat_ngram,
-            suppress_sequences=[[piece] for piece in self.target.banned],
+            suppress_sequences=[[piece] for piece in self.target.banned]
+            + [[*map(self.target.piece, word)] for word in bad_words],
             max_input_length=0,
-            max_decoding_length=max(limits),
-            min_decoding_length=min(settings.min_output_tokens, max(limits)),
+            max_decoding_length=max(longest, 1),
+            min_decoding_length=min(settings.min_output_tokens, longest),
             return_scores=True,
             return_end_token=True,
         )
@@ -112,6 +115,8 @@ class CTranslate2Engine:
         """CTranslate2 has one limit for a batch, and divides a score by length^alpha."""
         if not self.settings.published_search:
             score *= (6 * len(pieces) / (5 + len(pieces))) ** self.settings.length_penalty
+        elif self.settings.forced_end and END not in pieces and len(pieces) + 1 == limit:
+            score *= (len(pieces) / limit) ** self.settings.length_penalty  # With the end mark.
         pieces = pieces[:limit]
         return Translation(self.target.decode(pieces), score, is_cut or pieces[-1:] != [END])
 

@@ -15,6 +15,7 @@ from keras_transformer.layers.weights import matrix_shape
 from keras_transformer.models import Transformer
 from keras_transformer.models.pretrained.bart import Bart
 from keras_transformer.models.pretrained.t5 import T5
+from keras_transformer.translation.settings import Settings
 
 ACTIVATIONS: dict[Any, str] = {"relu": "RELU", "gelu": "GELU", "swish": "SWISH", "silu": "SWISH"}
 ACTIVATIONS[tanh_gelu] = "GELUTanh"
@@ -31,6 +32,7 @@ def write_ctranslate2(
 ) -> None:
     """Fill the empty `folder` with the model, its SentencePiece tokenizer and its description."""
     model = translator.model
+    _check_search(translator.settings, translator.target_tokenizer.start_id)
     _check(model, quantization)
     from ctranslate2 import specs
 
@@ -77,6 +79,19 @@ def write_ctranslate2(
     spec.optimize(quantization)
     spec.save(str(folder))
     write_description(translator, folder)
+
+
+def _check_search(settings: Settings, start_id: int) -> None:
+    """Its penalty acts on other numbers than transformers', and no rule sees the start mark."""
+    if settings.repetition_penalty != 1:
+        problem = f"repetition_penalty={settings.repetition_penalty}"
+    elif any(word[0] == start_id for word in settings.bad_words if len(word) > 1):
+        problem = "bad_words_ids that open with the start mark"
+    else:
+        return
+    raise InputError(
+        f"CTranslate2 cannot honour this model's {problem}. Export it as a SavedModel."
+    )
 
 
 def _check(model: Any, quantization: str) -> None:

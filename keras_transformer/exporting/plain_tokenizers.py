@@ -46,7 +46,9 @@ class PlainListedTokenizer(PlainTokenizer):
         self._vocabulary, self._tokens = vocabulary, vocabulary["tokens"]
         self._known = set(self._tokens)
         marks = (self.piece(vocabulary[name]) for name in ("pad_id", "start_id", "end_id"))
-        self._marks = {"<unk>", *marks}
+        self._marks = {"<unk>", *marks, *map(self.piece, vocabulary.get("hidden_ids", ()))}
+        self._added = {f"▁{token}": token for token in vocabulary.get("added", ())}
+        self._setting_apart = spelling.setting_apart(vocabulary.get("added", ()))
         unfit = filter(_compiled(spelling.UNFIT).search, self._tokens)
         self.banned = [self.piece(vocabulary["pad_id"]), *unfit]
         self._has_language_tokens = any(map(LANGUAGE_TOKEN.fullmatch, self._tokens))
@@ -55,7 +57,8 @@ class PlainListedTokenizer(PlainTokenizer):
         return self._tokens[number]
 
     def encode(self, text: str) -> list[str]:
-        return self._listed(super().encode(text))
+        pieces = super().encode(_replaced(text, self._setting_apart))
+        return self._listed([self._added.get(piece, piece) for piece in pieces])
 
     def encode_source(self, text: str) -> list[str]:
         if not self._has_language_tokens:

@@ -16,7 +16,7 @@ from keras_transformer.exporting.checkpoints import Checkpoints
 from keras_transformer.exporting.settings_files import RunSettings, read_settings, write_settings
 from keras_transformer.plots.curves import metric_of, plot_curves
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 HISTORY_COLUMNS = ("step", "epoch", "loss", "accuracy", "valid_loss")  # Then the task's metric.
 
 

@@ -2,14 +2,14 @@
 
 import json
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import pydantic
 
 from keras_transformer.atomic import replacing
 from keras_transformer.errors import InputError
 
-EXPORT_VERSION = 2
+EXPORT_VERSION = 3
 GENERATOR_VERSION = 1
 
 # What version 1 stores of a Transformer. If one were lost, its default would pass for it.
@@ -55,6 +55,10 @@ class StoredTranslator(StoredTask):
     tasks: list[StoredTask]
     published_search: bool
     first_id: int | None
+    forced_end: bool
+    repetition_penalty: pydantic.PositiveFloat
+    bad_words: list[Annotated[list[pydantic.NonNegativeInt], pydantic.Field(min_length=1)]]
+    renormalize: bool
 
 
 # Version 1, of exports and of runs alike, knew only translation and the paper's search.
@@ -62,6 +66,13 @@ _NEW_IN_VERSION_2: dict[str, Any] = {
     **{"task": "translate", "prefix": "", "tasks": [], "letters": "", "first_id": None},
     **{"min_output_tokens": 1, "max_output_tokens": 0, "no_repeat_ngram": 0},
     **{"published_search": False, "early_stopping": False},
+}
+# Exports before version 3, and runs before version 4, knew fewer of a checkpoint's settings.
+_NEWER_RULES = {
+    "forced_end": False,
+    "repetition_penalty": 1.0,
+    "bad_words": [],
+    "renormalize": False,
 }
 
 
@@ -160,4 +171,6 @@ def _migrate(settings: dict[str, Any]) -> dict[str, Any]:
         holder["sampled_softmax"] = 0
     if version == 1 and "translator" in holder:
         holder["translator"] = _NEW_IN_VERSION_2 | holder["translator"]
+    if version < (4 if "plan" in settings else 3) and "translator" in holder:
+        holder["translator"] = _NEWER_RULES | holder["translator"]
     return settings

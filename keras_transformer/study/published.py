@@ -7,6 +7,7 @@ import tokenizers
 from keras_transformer.hub import Repository
 from keras_transformer.models.pretrained.bert import Bert, read_bert
 from keras_transformer.models.pretrained.gpt2 import Gpt2, read_gpt2
+from keras_transformer.models.pretrained.tokenizer_config import read_tokenizer
 from keras_transformer.models.pretrained.vit import Vit, read_vit
 from keras_transformer.shipped import HUB
 
@@ -31,7 +32,7 @@ def load_vit(name: str) -> Vit:
 
 def load_tokenizer(name: str) -> tokenizers.Tokenizer:
     """The tokenizer that was published with a model."""
-    return tokenizers.Tokenizer.from_file(str(_repository(name).need("tokenizer.json")))
+    return read_tokenizer(_repository(name))
 
 
 def _repository(name: str) -> Repository:

@@ -42,6 +42,10 @@ class Settings:
     published_search: bool = False  # In place of the paper's. See decoding/published_search.py.
     early_stopping: bool = False  # For that search.
     first_id: int | None = None  # The token that every output opens with.
+    forced_end: bool = False  # Whether the last of `max_output_tokens` must be the end mark.
+    repetition_penalty: float = 1.0  # Above 1, a token that has come is less likely to come again.
+    bad_words: Sequence[Sequence[int]] = field(default_factory=list)  # Runs of ids never written.
+    renormalize: bool = False  # Whether the tokens that the rules leave share all the probability.
 
     @property
     def languages(self) -> tuple[str | None, str | None]:

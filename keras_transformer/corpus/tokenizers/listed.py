@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import tensorflow as tf
 
 from keras_transformer.corpus.tokenizers.normalization import replaced, widen
-from keras_transformer.corpus.tokenizers.spelling import CLOSING_UP, UNFIT
+from keras_transformer.corpus.tokenizers.spelling import CLOSING_UP, UNFIT, setting_apart
 from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.languages import LANGUAGE_TOKEN
 
@@ -22,6 +22,8 @@ class Vocabulary:
     close_up: bool = False  # These two are in spelling.py.
     widen: bool = False
     byte_level: bool = False  # See byte_level_tokenizer.py.
+    added: Sequence[str] = field(default_factory=list)  # Tokens that are never part of a word.
+    hidden_ids: Sequence[int] = field(default_factory=list)  # Left out of a text, as the marks are.
 
 
 class ListedTokenizer(Tokenizer):
@@ -37,9 +39,13 @@ class ListedTokenizer(Tokenizer):
         self.start_id = vocabulary.start_id
         self.end_id = vocabulary.end_id
         self.unknown_id = unknown_id = tokens.index("<unk>")
-        self._marks = tf.constant([self.pad_id, self.start_id, self.end_id, unknown_id])
+        marks = self.pad_id, self.start_id, self.end_id, unknown_id
+        self._marks = tf.constant(sorted({*marks, *vocabulary.hidden_ids}))
         self._pieces = tf.constant(tokens)
-        pairs = tf.lookup.KeyValueTensorInitializer(self._pieces, tf.range(len(tokens)))
+        ids = {token: n for n, token in enumerate(tokens)}
+        ids |= {f"▁{token}": ids.get(token, unknown_id) for token in vocabulary.added}
+        keys = tf.constant(list(ids)) if list(ids) != list(tokens) else self._pieces
+        pairs = tf.lookup.KeyValueTensorInitializer(keys, tf.constant(list(ids.values())))
         self._ids = tf.lookup.StaticHashTable(pairs, unknown_id)
         unfit = re.compile(UNFIT)
         self.banned_ids = (self.pad_id, *(n for n, t in enumerate(tokens) if unfit.search(t)))
@@ -48,6 +54,7 @@ class ListedTokenizer(Tokenizer):
         self._has_language_tokens = any(map(LANGUAGE_TOKEN.fullmatch, tokens))
 
     def encode(self, texts: tf.Tensor) -> tf.RaggedTensor:
+        texts = replaced(texts, setting_apart(self.vocabulary.added))
         return self._look_up(self._graph.tokenize(texts))
 
     def encode_source(self, texts: tf.Tensor) -> tf.RaggedTensor:

@@ -4,6 +4,9 @@ A graph applies them with RE2, and the CTranslate2 engine with the `regex` modul
 the same ids, they are written once, in what the two have in common.
 """
 
+import re
+from collections.abc import Sequence
+
 Rules = list[tuple[str, str]]
 
 # Sources. Targets are never tidied: a model should write as its corpus does.
@@ -49,3 +52,9 @@ LETTER_OF_BYTE = [256 + _UNPRINTED.index(n) if n in _UNPRINTED else n for n in r
 # pre-training, or round a table up.
 UNFIT = r"[\x00-\x1f\x7f]|^(?:<extra_id_\d+>|<unused_\d+>|<mask>)$"
 CONTROL_BYTES = [f"<0x{byte:02X}>" for byte in (*range(32), 127)]
+
+
+def setting_apart(tokens: Sequence[str]) -> Rules:
+    """Spaces around the tokens that were added to a vocabulary, so that each is a word."""
+    longest_first = "|".join(map(re.escape, sorted(tokens, key=len, reverse=True)))
+    return [(f"({longest_first})", r" \1 ")] if tokens else []

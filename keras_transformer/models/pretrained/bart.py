@@ -14,7 +14,12 @@ from keras_transformer.layers.positions import count_positions
 from keras_transformer.models import Transformer
 from keras_transformer.models.cache_check import needs_no_trial
 from keras_transformer.models.pretrained import marian
-from keras_transformer.models.pretrained.generation import offering, read_search, with_prefix
+from keras_transformer.models.pretrained.generation import (
+    offering,
+    read_marks,
+    read_search,
+    with_prefix,
+)
 from keras_transformer.models.pretrained.loader import Published, fill, read_config
 from keras_transformer.models.pretrained.marian import MarianConfig
 from keras_transformer.models.pretrained.tokenizer_files import read_byte_level
@@ -91,12 +96,15 @@ class BartConfig(MarianConfig):
     normalize_embedding: Literal[True] = True  # type: ignore[assignment]
     tie_word_embeddings: Literal[True] = True
     max_position_embeddings: int = pydantic.Field(1024, ge=32)
+    pad_token_id: pydantic.NonNegativeInt = 1
+    eos_token_id: pydantic.NonNegativeInt = 2
+    decoder_start_token_id: pydantic.NonNegativeInt = 2
     task_specific_params: dict[str, dict[str, Any]] | None = None
 
 
 def read_bart(repository: Repository, prefix: str | None) -> Published:
     config = read_config(repository, "bart", BartConfig)
-    marks = config.pad_token_id, config.decoder_start_token_id, config.eos_token_id
+    marks = read_marks(repository, config.pad_token_id, config.eos_token_id)
     tokenizer = read_byte_level(repository, config.vocab_size, *marks)
     own = (config.task_specific_params or {}).get("summarization")
     tasks = [read_search(repository, "summarize", own)]

@@ -13,6 +13,7 @@ from keras_transformer.keras_private import also_stored_at
 from keras_transformer.layers import PositionalEmbedding, padding_mask
 from keras_transformer.layers.common import Tensor, serializable
 from keras_transformer.models.pretrained.loader import fill, read_config
+from keras_transformer.models.pretrained.tokenizer_config import read_pad_id
 from keras_transformer.models.pretrained.weight_files import Weights
 from keras_transformer.models.stacks import Encoder
 
@@ -160,6 +161,8 @@ def _with_segments(inputs: Tensor) -> tuple[Tensor, Tensor]:
 
 def read_bert(repository: Repository, masked_words: bool) -> Bert:
     config = read_config(repository, "bert", BertConfig)
+    if (pad_id := read_pad_id(repository)) is not None:  # The config's is sometimes another token.
+        config.pad_token_id = pad_id
     weights, d_model = Weights(repository), config.hidden_size
     tokens, positions, segments = (
         weights.get((rows, d_model), f"embeddings.{kind}_embeddings.weight")
@@ -175,6 +178,10 @@ def read_bert(repository: Repository, masked_words: bool) -> Bert:
         "segments/embeddings": segments,
         "logits/kernel": tokens.T,
     }
+    if masked_words and repository.read_json("config.json").get("tie_word_embeddings") is False:
+        arrays["logits/kernel"] = weights.get(tokens.shape, "predictions.decoder.weight").T
+        biases = "predictions.decoder.bias", "predictions.bias"
+        arrays["logits/bias"] = weights.get((config.vocab_size,), *biases)
     model = Bert(config, masked_words)
     fill(model, weights, TABLE, arrays)
     return model

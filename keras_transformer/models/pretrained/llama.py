@@ -101,20 +101,23 @@ class Llama(LanguageModel):
 class Rope(pydantic.BaseModel):
     """The frequencies of the rotary positions. Llama 3.1 slows the slow ones, for longer texts."""
 
-    rope_type: Literal["default", "llama3"] = pydantic.Field(
+    rope_type: Literal["default", "linear", "llama3"] = pydantic.Field(
         default="default", validation_alias=pydantic.AliasChoices("rope_type", "type")
     )
     rope_theta: PositiveFloat | None = None
     factor: PositiveFloat = 8
     low_freq_factor: PositiveFloat = 1
     high_freq_factor: PositiveFloat = 4
-    original_max_position_embeddings: PositiveInt = 8192
+    original_max_position_embeddings: PositiveInt | None = None
+    partial_rotary_factor: float = pydantic.Field(default=1, ge=1, le=1)
 
-    def frequencies(self, base: float, depth: int) -> list[float]:
+    def frequencies(self, base: float, depth: int, first_window: int) -> list[float]:
         plain = (self.rope_theta or base) ** (-np.arange(0, depth, 2) / depth)
         if self.rope_type == "default":
             return plain.tolist()
-        turns = plain * self.original_max_position_embeddings / (2 * np.pi)  # In the first window.
+        if self.rope_type == "linear":
+            return (plain / self.factor).tolist()
+        turns = plain * first_window / (2 * np.pi)
         bounds = self.low_freq_factor, self.high_freq_factor
         return (plain * np.interp(turns, bounds, (1 / self.factor, 1))).tolist()
 
@@ -128,6 +131,7 @@ class LlamaConfig(pydantic.BaseModel):
     num_key_value_heads: PositiveInt | None = None
     head_dim: int | None = pydantic.Field(None, ge=2, multiple_of=2)
     max_position_embeddings: PositiveInt = 2048
+    original_max_position_embeddings: PositiveInt | None = None
     rms_norm_eps: PositiveFloat = 1e-6
     rope_theta: PositiveFloat = 10000
     rope_scaling: Rope | None = None
@@ -136,7 +140,6 @@ class LlamaConfig(pydantic.BaseModel):
     hidden_act: Literal["silu"] = "silu"
     attention_bias: Literal[False] = False
     mlp_bias: Literal[False] = False
-    quantization_config: None = None
 
     @property
     def window(self) -> int:
@@ -174,6 +177,7 @@ def read_llama(repository: Repository) -> Llama:
             halves = weights.get((heads * depth, d_model), name).T.reshape(d_model, heads, 2, -1)
             arrays[f"stack/layer_{n}/self_attention/heads/{part}/kernel"] = halves.swapaxes(2, 3)
     rope = config.rope_scaling or config.rope_parameters or Rope()
+    first_window = config.original_max_position_embeddings or rope.original_max_position_embeddings
     model = Llama(
         vocab_size=config.vocab_size,
         num_layers=num_layers,
@@ -184,7 +188,7 @@ def read_llama(repository: Repository) -> Llama:
         dff=config.intermediate_size,
         epsilon=config.rms_norm_eps,
         max_positions=config.max_position_embeddings,
-        frequencies=rope.frequencies(config.rope_theta, depth),
+        frequencies=rope.frequencies(config.rope_theta, depth, first_window or config.window),
         tie_embeddings=config.tie_word_embeddings,
     )
     fill(model, weights, TABLE, arrays)

@@ -13,6 +13,7 @@ from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.errors import InputError
 from keras_transformer.hub import Repository
 from keras_transformer.layers.weights import matrix_shape, weight_name
+from keras_transformer.models.pretrained.known_keys import ALIASES, MODEL, check_keys
 from keras_transformer.models.pretrained.weight_files import Weights
 from keras_transformer.translation.settings import Settings
 
@@ -36,6 +37,10 @@ def read_config(repository: Repository, model_type: str, schema: type[Config]) -
         raise InputError(
             f"{repository.name} has the architecture {found!r}. Give a {model_type!r} checkpoint."
         )
+    check_keys(repository, "config.json", config, MODEL[model_type])
+    for alias, key in ALIASES.get(model_type, {}).items():
+        if config.get(alias) is not None:
+            config[key] = config[alias]
     return checked(repository, config, schema)
 
 

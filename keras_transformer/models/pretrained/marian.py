@@ -13,9 +13,10 @@ from keras_transformer.errors import InputError
 from keras_transformer.hub import Repository
 from keras_transformer.languages import LANGUAGE_TOKEN, closeness, language_tag
 from keras_transformer.models import Transformer
-from keras_transformer.models.pretrained.generation import offering, read_search
+from keras_transformer.models.pretrained.generation import offering, read_marks, read_search
 from keras_transformer.models.pretrained.loader import Published, fill, read_config
-from keras_transformer.models.pretrained.tokenizer_files import read_about
+from keras_transformer.models.pretrained.tokenizer_config import added_tokens, read_about
+from keras_transformer.models.pretrained.tokenizer_files import make_vocabulary, refuse_added_words
 from keras_transformer.models.pretrained.weight_files import Weights
 from keras_transformer.translation.settings import Settings
 
@@ -145,8 +146,12 @@ def _vocabulary(repository: Repository, config: MarianConfig, file: str, size: i
         )
     if "<unk>" not in ids:
         raise repository.damaged(file, "it has no <unk>")
-    marks = config.pad_token_id, config.decoder_start_token_id, config.eos_token_id
-    return Vocabulary(sorted(ids, key=ids.__getitem__), *marks)
+    about, tokens = read_about(repository), sorted(ids, key=ids.__getitem__)
+    added = added_tokens(repository, about, [])
+    refuse_added_words(repository, [x for x in added if not LANGUAGE_TOKEN.match(x["content"])])
+    marks = read_marks(repository, config.pad_token_id, config.eos_token_id)
+    close_up = about.get("clean_up_tokenization_spaces") is True
+    return make_vocabulary(repository, about, tokens, added, marks, close_up)
 
 
 def _tokenizer(repository: Repository, file: str, vocabulary: Vocabulary) -> ListedTokenizer:

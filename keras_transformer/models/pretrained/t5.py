@@ -8,6 +8,7 @@ A prefix, such as "summarize: ", tells it what to do with a text.
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
@@ -24,7 +25,13 @@ from keras_transformer.layers.variants import RelativeBias, UnscaledAttention
 from keras_transformer.layers.variants.tanh_gelu import tanh_gelu
 from keras_transformer.models import Decoder, Encoder, Transformer
 from keras_transformer.models.cache_check import needs_no_trial
-from keras_transformer.models.pretrained.generation import offering, read_search, with_prefix
+from keras_transformer.models.pretrained.generation import (
+    check_shared,
+    offering,
+    read_marks,
+    read_search,
+    with_prefix,
+)
 from keras_transformer.models.pretrained.loader import Published, fill, read_config
 from keras_transformer.models.pretrained.tokenizer_files import read_unigram
 from keras_transformer.models.pretrained.weight_files import Weights
@@ -32,7 +39,8 @@ from keras_transformer.models.stacks import Stack
 from keras_transformer.translation.settings import Settings
 from keras_transformer.translation.tasks import TASKS
 
-_ACTIVATIONS = {"relu": "relu", "gated-gelu": "tanh_gelu", "gated-silu": "silu"}
+_ACTIVATIONS = {"gelu_new": "tanh_gelu", "gelu_pytorch_tanh": "tanh_gelu", "swish": "silu"}
+_LANGUAGE = re.compile(r"<2([a-z]{2,3}(?:_[A-Za-z]{2,4})*)>")  # MADLAD-400's prefixes.
 
 
 # Keras stores the weights of a list of layers under their class's name, so these keep their bases'.
@@ -133,24 +141,46 @@ class T5Config(pydantic.BaseModel):
     num_heads: PositiveInt
     num_layers: PositiveInt
     num_decoder_layers: PositiveInt | None = None
-    feed_forward_proj: Literal["relu", "gated-gelu", "gated-silu"] = "relu"
+    feed_forward_proj: Literal["relu", "gelu", "gated-relu", "gated-gelu", "gated-silu"] = "relu"
+    # These two follow from that, and win over it.
+    dense_act_fn: Literal[
+        "relu", "gelu", "gelu_new", "gelu_pytorch_tanh", "silu", "swish", None
+    ] = None
+    is_gated_act: bool | None = None
     relative_attention_num_buckets: int = pydantic.Field(32, ge=4, le=1024)
     relative_attention_max_distance: int = pydantic.Field(128, ge=2, le=2**16)
     layer_norm_epsilon: PositiveFloat = 1e-6
     dropout_rate: float = pydantic.Field(0.1, ge=0, lt=1)
     n_positions: int = pydantic.Field(512, ge=32, le=2**16)  # The length that it was trained on.
     tie_word_embeddings: bool = True
-    scale_decoder_outputs: bool = True  # Newer files say so, and call all embeddings tied.
+    scale_decoder_outputs: bool | None = None  # Newer files say so, and call all embeddings tied.
     pad_token_id: NonNegativeInt = 0
     eos_token_id: NonNegativeInt = 1
     task_specific_params: dict[str, dict[str, Any]] | None = None
 
+    @property
+    def activation(self) -> str:
+        implied = self.feed_forward_proj.replace("gated-gelu", "gelu_new").removeprefix("gated-")
+        name = self.dense_act_fn or implied
+        return _ACTIVATIONS.get(name, name)
+
+    @property
+    def is_gated(self) -> bool:
+        implied = self.feed_forward_proj.startswith("gated-")
+        return implied if self.is_gated_act is None else self.is_gated_act
+
+    @property
+    def is_scaled(self) -> bool:
+        own = self.scale_decoder_outputs
+        return self.tie_word_embeddings if own is None else own
+
 
 def read_t5(repository: Repository, prefix: str | None) -> Published:
     config = read_config(repository, "t5", T5Config)
-    pad_id = config.pad_token_id  # It starts the decoder too.
-    tokenizer = read_unigram(repository, config.vocab_size, pad_id, pad_id, config.eos_token_id)
-    tasks = _tasks(repository, config)
+    marks = read_marks(repository, config.pad_token_id, config.eos_token_id)
+    tokenizer = read_unigram(repository, config.vocab_size, *marks)
+    tokens = () if config.task_specific_params else tokenizer.vocabulary.tokens
+    tasks = _languages(repository, tokens) or _tasks(repository, config)
     tasks = tasks if prefix is None else with_prefix(repository, tasks, prefix)
     settings = replace(offering(tasks), max_tokens=config.n_positions)
     return Published(
@@ -158,32 +188,42 @@ def read_t5(repository: Repository, prefix: str | None) -> Published:
     )
 
 
+def _languages(repository: Repository, tokens: Sequence[str]) -> list[Settings]:
+    """MADLAD-400 knows none of T5's tasks. A token such as <2de> names the language to write."""
+    search = read_search(repository, "translate")
+    return [
+        replace(search, prefix=f"{found[0]} ", target_lang=language_tag(found[1]) or found[1])
+        for found in filter(None, map(_LANGUAGE.fullmatch, tokens))
+    ]
+
+
 def _tasks(repository: Repository, config: T5Config) -> list[Settings]:
     """Those in the config or, as the larger FLAN-T5s list none, those that T5 was trained on."""
     listed = config.task_specific_params or {
-        "summarization": {"prefix": "summarize: ", "num_beams": 4, "no_repeat_ngram_size": 3},
+        "summarization": {"prefix": "summarize: "},
         **{
-            f"translation_en_to_{code}": {
-                "prefix": f"translate English to {name}: ",
-                "num_beams": 4,
-            }
+            f"translation_en_to_{code}": {"prefix": f"translate English to {name}: "}
             for code, name in (("de", "German"), ("fr", "French"), ("ro", "Romanian"))
         },
     }
+    check_shared(repository, listed)
+    usual = {} if config.task_specific_params else {"num_beams": 4}
     tasks = []
     for name, own in listed.items():
         if found := re.fullmatch(r"translation_(\w+)_to_(\w+)", name):
             source, target = map(language_tag, found.groups())
-            search = read_search(repository, "translate", own)
+            search = read_search(repository, "translate", own, **usual)
             tasks.append(replace(search, source_lang=source, target_lang=target))
     if "summarization" in listed:
-        tasks.append(read_search(repository, "summarize", listed["summarization"]))
+        usual = usual and usual | {"no_repeat_ngram_size": 3}
+        tasks.append(read_search(repository, "summarize", listed["summarization"], **usual))
     # No config names this one. T5 learned it from SQuAD, and FLAN-T5 understands the same words.
-    return [*tasks, Settings(task="answer", prefix="question: ", **TASKS["answer"].search)]
+    answer = Settings(task="answer", prefix="question: ", **TASKS["answer"].search).as_task()
+    return [*tasks, replace(read_search(repository, "answer"), **answer)]
 
 
 def _read_model(config: T5Config, weights: Weights) -> T5:
-    d_model, gated = config.d_model, config.feed_forward_proj != "relu"
+    d_model, gated = config.d_model, config.is_gated
     decoder_layers = config.num_decoder_layers or config.num_layers
     for stack, depth in (("encoder", config.num_layers), ("decoder", decoder_layers)):
         weights.get((d_model,), f"{stack}.block.{depth - 1}.layer.0.layer_norm.weight")
@@ -191,8 +231,10 @@ def _read_model(config: T5Config, weights: Weights) -> T5:
             f"{stack}.block.{depth}.layer.0.layer_norm.weight", "more layers than config.json says"
         )
     shape = (config.vocab_size, d_model)
-    table = weights.get(shape, "shared.weight", "encoder.embed_tokens.weight")
-    tied = config.tie_word_embeddings and config.scale_decoder_outputs
+    table = weights.get(
+        shape, "shared.weight", *(f"{x}coder.embed_tokens.weight" for x in ("en", "de"))
+    )
+    tied = config.tie_word_embeddings and config.is_scaled
     model = T5(
         num_layers=config.num_layers,
         num_decoder_layers=decoder_layers,
@@ -201,7 +243,7 @@ def _read_model(config: T5Config, weights: Weights) -> T5:
         head_dim=config.d_kv,
         dff=config.d_ff,
         feed_forward="gated" if gated else None,
-        activation=_ACTIVATIONS[config.feed_forward_proj],
+        activation=config.activation,
         epsilon=config.layer_norm_epsilon,
         num_buckets=config.relative_attention_num_buckets,
         max_distance=config.relative_attention_max_distance,
@@ -215,7 +257,8 @@ def _read_model(config: T5Config, weights: Weights) -> T5:
     # With a table that is so much smaller, the two are the same.
     smaller = table / d_model**0.5
     arrays = {f"{stack}/embedding/tokens/embeddings": smaller for stack in ("encoder", "decoder")}
-    if not tied and not weights.has("lm_head.weight"):
-        arrays["logits/kernel"] = table.T
+    if not tied:
+        output = weights.get(shape, "lm_head.weight") if weights.has("lm_head.weight") else table
+        arrays["logits/kernel"] = output.T / d_model**0.5 if config.is_scaled else output.T
     fill(model, weights, _table(gated), arrays)
     return model

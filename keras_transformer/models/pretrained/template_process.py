@@ -10,24 +10,40 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any, NoReturn
 
-from jinja2 import TemplateError
+from jinja2 import TemplateError, nodes
+from jinja2.ext import Extension
+from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 MAX_BYTES = 2**29
 
 
+class GenerationTag(Extension):
+    """{% generation %} marks the assistant's words for training. In a prompt it does nothing."""
+
+    tags = {"generation"}  # noqa: RUF012
+
+    def parse(self, parser: Parser) -> nodes.Node:
+        next(parser.stream)
+        return nodes.Scope(parser.parse_statements(("name:endgeneration",), drop_needle=True))
+
+
 def render(template: str, variables: dict[str, Any], max_characters: int) -> str:
     """With the settings and helpers that templates on the hub are written for."""
     sandbox = ImmutableSandboxedEnvironment(
-        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
+        trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols", GenerationTag]
     )
     sandbox.globals |= {"raise_exception": _refuse, "strftime_now": _now}
-    sandbox.filters["tojson"] = lambda x, **how: json.dumps(x, **{"ensure_ascii": False} | how)
+    sandbox.filters["tojson"] = _to_json
     text = ""
     for piece in sandbox.from_string(template).generate(variables):
         if len(text := text + piece) > max_characters:
             _refuse(f"it writes over {max_characters:,} characters")
     return text
+
+
+def _to_json(value: Any, ensure_ascii: bool = False, indent: Any = None, **how: Any) -> str:
+    return json.dumps(value, ensure_ascii=ensure_ascii, indent=indent, **how)
 
 
 def _refuse(message: str) -> NoReturn:

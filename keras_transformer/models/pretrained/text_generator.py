@@ -1,17 +1,27 @@
 """Text in and out of a published language model."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 import tokenizers
 
+from keras_transformer.decoding import rules
 from keras_transformer.decoding.generator import Messages, TextGenerator
+from keras_transformer.decoding.sampling import draw
 from keras_transformer.errors import InputError
 from keras_transformer.hub import Repository
 from keras_transformer.models import LanguageModel
-from keras_transformer.models.pretrained.chat_template import render_chat
+from keras_transformer.models.pretrained.chat_template import ChatEncoder
+from keras_transformer.models.pretrained.generation import generation_keys, read_generation
+from keras_transformer.models.pretrained.known_keys import (
+    CONTINUING,
+    SAMPLING,
+    check_keys,
+    unsupported,
+)
 from keras_transformer.models.pretrained.loader import read_config
+from keras_transformer.models.pretrained.tokenizer_config import ABOUT, read_about, read_tokenizer
 
 
 class PublishedGenerator(TextGenerator):
@@ -23,13 +33,35 @@ class PublishedGenerator(TextGenerator):
         self.repository, self._read_model = repository, read_model
         self.called = repository.name
         config = read_config(repository, repository.family, schema)
-        self.window = config.window
+        self.window, self._vocab_size = config.window, config.vocab_size
         self.tokenizer = _read_tokenizer(repository, config.vocab_size)
-        self.end_ids = _read_end_ids(repository)
+        self._generation = read_generation(repository, CONTINUING)
+        self.end_ids = set(self._generation.eos_token_id)
 
     @cached_property
     def model(self) -> LanguageModel:
         return self._read_model(self.repository)
+
+    @cached_property
+    def _chat(self) -> ChatEncoder:
+        return ChatEncoder(self.repository, self.tokenizer)
+
+    def _draw(self, ids: list[int], temperature: float, top_p: float, seed: int) -> Iterator[int]:
+        """The caller says whether to sample. The checkpoint's other settings hold."""
+        if temperature > 0:
+            check_keys(self.repository, *generation_keys(self.repository), SAMPLING)
+        own, size = self._generation, self._vocab_size
+        in_force = rules.never_saying(own.bad_words, size)
+        if own.no_repeat_ngram_size:
+            in_force.append(rules.no_repeats(own.no_repeat_ngram_size, size))
+        if (fewest := own.fewest(len(ids))) > 0:
+            in_force += [rules.at_least(len(ids) - 1 + fewest, end, size) for end in self.end_ids]
+        more: dict[str, Any] = {
+            "repetition_penalty": own.repetition_penalty,
+            "top_k": own.top_k,
+            "min_p": own.min_p,
+        }
+        return draw(self._reader, ids, temperature, top_p, seed, in_force, self.window, **more)
 
     def _limit(self, prompt_length: int, max_tokens: int | None) -> int:
         """The whole text must fit the window: a chat that lost its beginning would go wrong."""
@@ -40,15 +72,16 @@ class PublishedGenerator(TextGenerator):
                 f"The prompt's {prompt_length:,} tokens and {max_tokens or 1:,} more do not fit "
                 f"the model's window of {self.window:,}. Shorten the prompt{fix}."
             )
-        return max_tokens or min(self.max_tokens, room)
+        return max_tokens or min(
+            self.max_tokens, room, self._generation.most(prompt_length) or room
+        )
 
     def encode(self, prompt: str | Messages, chat: bool = False) -> list[int]:
         """The ids that the model reads. With `chat`, its template puts marks around the prompt."""
         messages = _checked_messages(prompt)
         is_plain = isinstance(prompt, str) and not chat
-        text = prompt if is_plain else render_chat(self.repository, messages)
         try:
-            ids = self.tokenizer.encode(text, add_special_tokens=is_plain).ids
+            ids = self.tokenizer.encode(prompt).ids if is_plain else self._chat.encode(messages)
         except (TypeError, UnicodeError):
             raise InputError("The prompt is not valid Unicode. Give it as UTF-8.") from None
         if not ids:
@@ -74,11 +107,9 @@ def _checked_messages(prompt: str | Messages) -> Messages:
 
 
 def _read_tokenizer(repository: Repository, vocab_size: int) -> tokenizers.Tokenizer:
-    path = repository.need("tokenizer.json")
-    try:
-        tokenizer = tokenizers.Tokenizer.from_file(str(path))
-    except Exception as error:  # The library raises nothing more exact.
-        raise repository.damaged(path.name, error) from None
+    tokenizer, key = read_tokenizer(repository), "clean_up_tokenization_spaces"
+    if read_about(repository).get(key) and not isinstance(tokenizer.model, tokenizers.models.BPE):
+        raise unsupported(repository, ABOUT, key, True)  # It would take back what was streamed.
     if (size := tokenizer.get_vocab_size()) > vocab_size:
         raise InputError(
             f"{repository.name} has a tokenizer of {size:,} tokens for a model of {vocab_size:,}. "
@@ -87,14 +118,3 @@ def _read_tokenizer(repository: Repository, vocab_size: int) -> tokenizers.Token
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return tokenizer
-
-
-def _read_end_ids(repository: Repository) -> set[int]:
-    """A chat model may list the end of a turn only among its settings for generating."""
-    for name in filter(repository.find, ("generation_config.json", "config.json")):
-        if (found := repository.read_json(name).get("eos_token_id")) is not None:
-            ids = found if isinstance(found, list) else [found]
-            if not all(isinstance(each, int) for each in ids):
-                raise repository.damaged(name, f"eos_token_id is {found!r:.60}")
-            return set(ids)
-    return set()

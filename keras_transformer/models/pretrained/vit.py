@@ -16,6 +16,7 @@ from keras_transformer.hub import Repository
 from keras_transformer.layers.common import Tensor
 from keras_transformer.layers.variants import Patches
 from keras_transformer.models import Encoder
+from keras_transformer.models.pretrained.known_keys import PICTURES, check_keys
 from keras_transformer.models.pretrained.loader import checked, fill, read_config
 from keras_transformer.models.pretrained.weight_files import Weights
 
@@ -120,7 +121,10 @@ class Vit(keras.Model):
 
 def read_vit(repository: Repository) -> Vit:
     config, name = read_config(repository, "vit", VitConfig), "preprocessor_config.json"
-    colours = checked(repository, repository.read_json(name), Colours, name)
+    about, side = repository.read_json(name), config.image_size
+    sizes = side, [side, side], {"height": side, "width": side}
+    check_keys(repository, name, about, {**PICTURES, "size": sizes})
+    colours = checked(repository, about, Colours, name)
     weights, d_model, size = Weights(repository), config.hidden_size, config.patch_size
     if not weights.has("classifier.weight"):
         raise InputError(

@@ -23,7 +23,7 @@ MODEL: Mapping[str, Idle] = {
     **dict.fromkeys(("t5", "bart", "marian"), _TWO_STACKS),
     "gpt2": {**_ONE_STACK, "is_causal": (True,)},
     "llama": {**_ONE_STACK, "is_causal": (True,), "partial_rotary_factor": (1,)},
-    "bert": {**_ONE_STACK, "is_causal": (False,)},
+    "bert": {**_ONE_STACK, "is_causal": (False,), "add_cross_attention": (False,)},
     "vit": {**_ONE_STACK, "is_causal": (False,), "head_dim": ()},
 }
 

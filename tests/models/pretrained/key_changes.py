@@ -141,7 +141,7 @@ MODELS = {
         | {"num_key_value_heads": 1, "tie_word_embeddings": False},
     }),
     "bert": joined(ANY_MODEL, _TEXT, _ONE, _ENCODER, {
-        REFUSED: {"is_decoder": True, "add_cross_attention": With(True, {"is_decoder": True})},
+        REFUSED: {"is_decoder": True, "add_cross_attention": True},
         IDLE: all_at(2, "bos_token_id eos_token_id pad_token_id") | {"classifier_dropout": 0.3},
         MISFIT: all_at(4, "vocab_size max_position_embeddings type_vocab_size"),
     }),

@@ -8,6 +8,7 @@ import dataclasses
 import inspect
 import json
 import random
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -31,6 +32,7 @@ TEMPLATE = (
     "{{ eos_token }}{% endfor %}{{ unk_token }}{{ {'é': 1} | tojson }}"
 )
 SIZES = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 4}
+UNFIT = r"[\x00-\x1f\x7f]|<mask>"
 TRANSLATORS = ("t5", "bart", "marian")
 
 
@@ -127,9 +129,10 @@ def translate(folder):
     model = t.AutoModelForSeq2SeqLM.from_pretrained(folder, dtype="float32")
     batch = tokenizer(SOURCES, padding=True, return_tensors="pt")
     never = [model.config.pad_token_id, *range(len(tokenizer), model.config.vocab_size)]
+    never += [n for n in range(len(tokenizer)) if re.search(UNFIT, tokenizer.decode([n]))]
 
     def our_own_rules(ids, scores):
-        """As the docs say: no padding, no spare row, and no blank."""
+        """As the docs say: no padding, spare row or control character, and no blank."""
         scores[:, never + [model.generation_config.eos_token_id] * (ids.shape[1] == 1)] = -np.inf
         return scores
 
@@ -145,8 +148,8 @@ def translate(folder):
 def generate(folder):
     tokenizer = t.AutoTokenizer.from_pretrained(folder)
     model = t.AutoModelForCausalLM.from_pretrained(folder, dtype="float32")
-    messages = [{"role": "user", "content": PROMPTS[0]}]
-    chat = tokenizer.apply_chat_template(messages, sanitize_control_tokens=True).input_ids
+    messages = [{"role": "user", "content": SOURCES[0]}]
+    chat = tokenizer.apply_chat_template(messages).input_ids
     ids = torch.tensor([tokenizer(PROMPTS[1]).input_ids])
     how = {"do_sample": False, "return_dict_in_generate": False}
     whole = model.generate(ids, attention_mask=torch.ones_like(ids), **how)[0].tolist()

@@ -13,7 +13,6 @@ import tensorflow as tf
 import keras_transformer as kt
 from keras_transformer import study
 from keras_transformer.decoding.reader import Reader
-from keras_transformer.plots import read_picture
 from serving_graph import beyond_the_oldest_serving, in_a_session, reached, refused
 
 pytestmark = pytest.mark.slow
@@ -58,8 +57,9 @@ def translate(folder, given):
         "beam": [each.text for each in beam],
         "numbers": [each.score for each in beam],
     }
-    if model.settings.repetition_penalty != 1:
-        with pytest.raises(kt.InputError, match=r"CTranslate2 cannot .* repetition_penalty"):
+    sees_start = model.settings.no_repeat_ngram == 1 and marks.start_id != marks.pad_id
+    if model.settings.repetition_penalty != 1 or sees_start:
+        with pytest.raises(kt.InputError, match=r"CTranslate2 cannot .* (repetition|no_repeat)_"):
             kt.export(model, folder / "ct2", "ctranslate2")
     else:
         other = kt.load(kt.export(model, folder / "ct2", "ctranslate2"))
@@ -74,7 +74,7 @@ def generate(folder, given):
         text = generator.decode(ids) + generator.generate(second)
     return {
         "ids": [generator.encode(first), ids],
-        "chat": generator.encode(first, chat=True),
+        "chat": generator.encode(given["sources"][0], chat=True),
         "text": text,
         "numbers": generator.model(np.array([ids])),
     }
@@ -89,7 +89,7 @@ def fill_in(folder, given):
 
 def classify(folder, given):
     vit = study.load_vit(folder)
-    picture = read_picture(folder.parent / "picture.png", vit.size)
+    picture = study.read_picture(folder.parent / "picture.png", vit.size)
     return {"labels": list(vit.labels), "numbers": vit(picture[None])}
 
 
@@ -129,7 +129,7 @@ def test_each_followed_key_changes_some_result(root):
 def test_madlad_takes_a_token_for_the_language(root):
     model = kt.load(root / "madlad", target_lang="zh-TW")
     assert (model.settings.prefix, model.tokenizer.start_id) == ("<2zh_Hant> ", 0)
-    with pytest.raises(kt.InputError, match="--target-lang: de, zh-Hant"):
+    with pytest.raises(kt.InputError, match="--target-lang: zh-Hant, de"):
         model.for_task("translate", "fr")
 
 

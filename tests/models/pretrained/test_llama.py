@@ -80,6 +80,21 @@ def test_it_stops_at_any_of_its_end_marks(llama, changed):
     assert kt.load(folder).generate("The") == llama.tokenizer.decode(ids[: ids.index(ids[-1])])
 
 
+def test_its_own_settings_for_generating_hold(llama, changed):
+    def changed_to(**values):
+        generator = kt.load(changed("grouped", "generation_config.json", **values))
+        generator.model, generator._reader = llama.model, llama._reader
+        return generator
+
+    greedy = llama.generate("The", max_tokens=8)
+    assert changed_to(top_k=1).generate("The", temperature=9, max_tokens=8) == greedy
+    assert changed_to(repetition_penalty=0.1).generate("The", max_tokens=8) != greedy
+    with pytest.warns(UserWarning, match="cut after 2 tokens. Ask for more"):
+        changed_to(max_new_tokens=2).generate("The")
+    with pytest.raises(kt.InputError, match=r"generation_config\.json, typical_p 0\.5 is not"):
+        changed_to(typical_p=0.5).generate("The", temperature=1)
+
+
 def test_a_full_window_is_refused_or_warned_of(changed):
     generator = kt.load(changed("grouped", max_position_embeddings=8))
     with pytest.raises(kt.InputError, match=r"prompt's 9 tokens .* window of 8\. Shorten"):

@@ -9,7 +9,7 @@ from keras_transformer.hub import Repository
 from keras_transformer.models.pretrained.known_keys import TOKENIZER, check_keys, unsupported
 
 ABOUT = "tokenizer_config.json"
-_USUAL_CLASS = {"gpt2": "GPT2Tokenizer", "llama": "LlamaTokenizer", "bert": "BertTokenizer"}
+_USUAL_CLASS = {"gpt2": "GPT2Tokenizer", "bert": "BertTokenizer"}
 _USUAL_MARKS = {
     "GPT2Tokenizer": dict.fromkeys(("bos_token", "eos_token", "unk_token"), "<|endoftext|>"),
     "LlamaTokenizer": {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"},

@@ -33,7 +33,9 @@ class ChatEncoder:
             _template(repository, about.get("chat_template")),
             about.get("chat_control_tokens"),
         )
-        self._repository, self._special, self._structural = repository, set(), set()
+        self._repository = repository
+        self._special: set[str] = set()
+        self._structural: set[str] = set()
         for token in file["added_tokens"]:
             text = token["content"]
             # Some checkpoints do not call the marks of their turns special.

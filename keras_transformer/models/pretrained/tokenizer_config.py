@@ -98,8 +98,8 @@ def read_tokenizer(repository: Repository) -> tokenizers.Tokenizer:
     kind = str(about["tokenizer_class"]).removesuffix("Fast")
     is_byte_level = any(step["type"] == "ByteLevel" for step in steps(file.get("pre_tokenizer")))
     if kind == "GPT2Tokenizer" and is_byte_level:
-        whole = tokenizer.pre_tokenizer
-        for step in whole if isinstance(whole, tokenizers.pre_tokenizers.Sequence) else [whole]:
+        whole: Any = tokenizer.pre_tokenizer
+        for step in whole if file["pre_tokenizer"]["type"] == "Sequence" else [whole]:
             if isinstance(step, tokenizers.pre_tokenizers.ByteLevel):
                 step.add_prefix_space = about.get("add_prefix_space") is True
     elif kind == "LlamaTokenizer" and not is_byte_level:

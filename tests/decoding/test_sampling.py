@@ -46,6 +46,28 @@ def test_no_repeats_forbids_just_the_tokens_that_would_repeat(ids, size, padding
     assert rules.no_repeats(size, 4)(beams, len(ids) - 1)[0, 1].numpy().tolist() == expected
 
 
+@pytest.mark.parametrize("limit", [{"top_k": 2}, {"min_p": 0.4}])
+def test_a_checkpoint_can_narrow_the_draw(limit):
+    drawn = sample(np.log(np.tile(PROBABILITIES, (500, 1))), 1.0, 1.0, (1, 2), **limit)
+    assert set(drawn.numpy()) == {1, 3}
+
+
+few_ids = st.lists(st.integers(0, 3), min_size=1, max_size=4)
+
+
+@given(few_ids, st.lists(few_ids, max_size=6), st.integers(0, 2))
+def test_just_the_tokens_that_would_complete_a_bad_word_are_forbidden(ids, words, padding):
+    expected = [any([*ids, token][-len(word) :] == word for word in words) for token in range(4)]
+    beams = tf.constant([[[3] * len(ids) + [0] * padding, ids + [0] * padding]])
+    found = rules.obey(rules.never_saying(words, 4), tf.zeros((1, 2, 4)), beams, len(ids) - 1)
+    assert np.isinf(found[0, 1]).tolist() == expected
+
+
+def test_a_penalty_lowers_each_token_that_has_come_once():
+    logits, ids = tf.constant([[[4.0, -4.0, 4.0, -4.0]]]), tf.constant([[[0, 1, 0, 2]]])
+    assert rules.penalized(2.0, logits, ids, 2)[0, 0].numpy().tolist() == [2, -8, 4, -4]
+
+
 def test_a_token_is_impossible_if_any_rule_forbids_it():
     in_force, logits = [rules.never([0], 3), rules.at_least(2, 2, 3)], tf.ones((1, 1, 3))
     found = [rules.obey(in_force, logits, None, index)[0, 0].numpy().tolist() for index in (1, 2)]

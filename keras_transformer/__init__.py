@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     )
     from keras_transformer.corpus.reading import read_corpus
     from keras_transformer.exporting.loading import load
-    from keras_transformer.translation import evaluate
+    from keras_transformer.translation.scoring import evaluate
 
 __all__ = [
     "Decoder",
@@ -76,7 +76,7 @@ def __getattr__(name: str) -> Any:
 
         return load
     if name == "evaluate":
-        from keras_transformer.translation import evaluate
+        from keras_transformer.translation.scoring import evaluate
 
         return evaluate
     if name == "plots":

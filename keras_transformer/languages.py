@@ -198,6 +198,19 @@ def to_simplified(text: str) -> str:
     return text if text.isascii() else _converter().convert(text)
 
 
+def wants_traditional(asked: str | None, written: str | None) -> bool:
+    """Whether Traditional Chinese is asked of a model that writes Simplified."""
+    if not (asked and written) or asked == written:
+        return False
+    return (written_language(asked), written_language(written)) == ("zh-Hant", "zh-Hans")
+
+
+def to_traditional(text: str, lang: str) -> str:
+    """In the characters of Hong Kong and Macau if `lang` names either, or else in Taiwan's."""
+    rules = "s2hk" if (language_tag(lang) or "").endswith(("-HK", "-MO")) else "s2tw"
+    return text if text.isascii() else _converter(rules).convert(text)
+
+
 def in_mainland_spelling(text: str) -> str:
     """As `to_simplified`, which leaves Taiwan's 著 for 着, 甚么 for 什么, and pronouns like 妳."""
     if "著" in text:  # Only by its Traditional neighbours is it known where 著 is right.

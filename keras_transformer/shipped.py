@@ -64,3 +64,10 @@ def locate(model: str | os.PathLike) -> Path | str:
             f"of those, the --out folder of `train`, `demo` or `export`, or {HUB}OWNER/NAME."
         )
     return folder
+
+
+def cache_folder() -> Path:
+    """For what can be made again."""
+    import platformdirs
+
+    return platformdirs.user_cache_path("keras-transformer")

@@ -1,50 +1,59 @@
 """The Engine that runs a CTranslate2 export."""
 
+import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.plain_tokenizers import PlainTokenizer, read_tokenizer, stripped
-from keras_transformer.exporting.settings_files import EXPORT_VERSION, Description, read_settings
 from keras_transformer.formats.pairs import Pair
-from keras_transformer.plots import Attention
 from keras_transformer.process import callers, is_for_much_text
 from keras_transformer.translation.engine import PairScore, Translation
 from keras_transformer.translation.settings import Settings
 from keras_transformer.translation.text_translator import TextTranslator
+
+if TYPE_CHECKING:
+    from keras_transformer.plots import Attention
 
 WEIGHTS, DESCRIPTION = "model.bin", "keras_transformer.json"
 SMALL = 50_000_000  # Bytes of a model whose steps are too short for cores to share.
 END = "</s>"
 
 
-def check_installed() -> None:
-    if find_spec("ctranslate2") is None:
-        raise InputError("This needs CTranslate2. Install it: pip install ctranslate2")
+def _read_description(folder: Path) -> dict[str, Any]:
+    from keras_transformer.exporting import settings_files
+
+    if not (folder / DESCRIPTION).is_file():
+        raise InputError(
+            f"{folder} has no {DESCRIPTION}. Give a folder that `export --format ctranslate2` "
+            "wrote, or the original model with --engine ctranslate2."
+        )
+    version, schema = settings_files.EXPORT_VERSION, settings_files.Description
+    return settings_files.read_settings(folder / DESCRIPTION, version, schema)
 
 
 class CTranslate2Translator(TextTranslator):
-    """A CTranslate2 export. It has every method that takes and gives text, but no Keras model."""
+    """A CTranslate2 export. It has every method that takes and gives text, but no Keras model.
 
-    def __init__(self, folder: Path) -> None:
-        check_installed()
+    The cache of conversions keeps the description and the tokenizers `apart` from the weights.
+    This release wrote those, so they are spared a check that takes as long as translating does.
+    """
+
+    def __init__(self, folder: Path, apart: Path | None = None) -> None:
         import ctranslate2
 
-        if not (folder / DESCRIPTION).is_file():
-            raise InputError(
-                f"{folder} has no {DESCRIPTION}. Give a folder that `export --format ctranslate2` "
-                "wrote, or the original model with --engine ctranslate2."
-            )
-        stored = read_settings(folder / DESCRIPTION, EXPORT_VERSION, Description)
+        if apart:
+            stored = json.loads((apart / DESCRIPTION).read_bytes())
+        else:
+            stored = _read_description(folder)
         self.folder, self.provenance = folder, stored["provenance"]
         self.settings = Settings(**stored["translator"])
         cores = min(os.cpu_count() or 1, 16)
         try:
-            tokenizers = [read_tokenizer(folder / name) for name in stored["tokenizers"]]
+            tokenizers = [read_tokenizer((apart or folder) / x) for x in stored["tokenizers"]]
             is_shared = not is_for_much_text() and (folder / WEIGHTS).stat().st_size > SMALL
             workers, threads = (1, cores) if is_shared else (cores, 1)
             model = ctranslate2.Translator(
@@ -133,7 +142,7 @@ class CTranslate2Engine:
     def count_tokens(self, sources: Sequence[str]) -> list[int]:
         return [len(self.source.encode_source(source)) for source in sources]
 
-    def attend(self, pair: Pair) -> tuple[Attention, bool]:
+    def attend(self, pair: Pair) -> tuple["Attention", bool]:
         raise InputError(
             "CTranslate2 does not give the attention of each head. For pictures, use the original "
             "model with --engine tensorflow."

@@ -7,7 +7,6 @@ import numpy as np
 
 from keras_transformer.decoding.translator import Translator
 from keras_transformer.errors import InputError
-from keras_transformer.exporting.ctranslate2_engine import check_installed
 from keras_transformer.exporting.saved_model import LoadedTranslator, write_description
 from keras_transformer.layers.positions import acts_in_attention
 from keras_transformer.layers.variants.tanh_gelu import tanh_gelu
@@ -30,6 +29,14 @@ def write_ctranslate2(
     translator: Translator | LoadedTranslator, folder: Path, quantization: str
 ) -> None:
     """Fill the empty `folder` with the model, its SentencePiece tokenizer and its description."""
+    write_weights(translator, folder, quantization)
+    write_description(translator, folder)
+
+
+def write_weights(
+    translator: Translator | LoadedTranslator, folder: Path, quantization: str = "float32"
+) -> None:
+    """CTranslate2's own files."""
     model = translator.model
     _check(model, quantization)
     from ctranslate2 import specs
@@ -48,7 +55,7 @@ def write_ctranslate2(
     for theirs, ours in ((spec.encoder, model.encoder), (spec.decoder, model.decoder)):
         table = theirs.embeddings[0] if theirs is spec.encoder else theirs.embeddings
         table.weight = ours.pos_embedding.embedding.get_weights()[0]
-        _set_positions(theirs, ours.pos_embedding, model)
+        _set_positions(theirs, ours.pos_embedding, model, translator.settings.max_tokens)
         if sizes.norm_first:
             _set_norm(theirs.layer_norm, ours.final_norm)
         for layer, block in zip(theirs.layer, ours.blocks, strict=True):
@@ -76,7 +83,6 @@ def write_ctranslate2(
     spec.validate()
     spec.optimize(quantization)
     spec.save(str(folder))
-    write_description(translator, folder)
 
 
 def _check(model: Any, quantization: str) -> None:
@@ -102,10 +108,9 @@ def _check(model: Any, quantization: str) -> None:
             f"CTranslate2 cannot run head_dim={model.architecture.head_dim}. Export it as a "
             "SavedModel."
         )
-    check_installed()
 
 
-def _set_positions(theirs: Any, embedding: Any, model: Any) -> None:
+def _set_positions(theirs: Any, embedding: Any, model: Any, max_tokens: int) -> None:
     if isinstance(model, T5):
         for layer in theirs.layer:
             layer.self_attention.relative_attention_bias = embedding.encoding.table.numpy()
@@ -115,7 +120,7 @@ def _set_positions(theirs: Any, embedding: Any, model: Any) -> None:
             for name in {"self_attention", "attention"} & vars(layer).keys():
                 getattr(layer, name).queries_scale = 1.0
         return
-    positions = np.arange(model.architecture.max_positions)
+    positions = np.arange(max(model.architecture.max_positions, max_tokens))
     theirs.position_encodings.encodings = embedding.encoding(positions).numpy()
     if isinstance(model, Bart):
         theirs.scale_embeddings = float(embedding.scale)

@@ -12,6 +12,7 @@ from keras_transformer.exporting.saved_model import LoadedTranslator, write_save
 from keras_transformer.exporting.versions import add_version, generator_export, versions
 from keras_transformer.models.pretrained.text_generator import PublishedGenerator
 from keras_transformer.translation.notices import only_generates
+from keras_transformer.translation.pivoting import ThroughEnglish
 
 MAIN_FILES = {"savedmodel": "saved_model.pb", "ctranslate2": "model.bin"}
 
@@ -29,6 +30,8 @@ def export(
     folder = Path(folder).expanduser()
     if isinstance(translator, PublishedGenerator):
         raise only_generates(translator.repository.name)
+    if isinstance(translator, ThroughEnglish):
+        raise translator.needs_one_model()
     if format not in MAIN_FILES:
         raise InputError(f"The format must be {' or '.join(MAIN_FILES)}, not {format!r}.")
     for other, name in MAIN_FILES.items():

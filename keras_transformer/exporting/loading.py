@@ -2,30 +2,39 @@
 
 import hashlib
 import os
-import sys
 from collections.abc import Callable
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from keras_transformer import choosing
+from keras_transformer.choosing import Route
 from keras_transformer.errors import InputError
-from keras_transformer.exporting.versions import generator_export, versions
+from keras_transformer.exporting import conversions
+from keras_transformer.exporting.ctranslate2_engine import CTranslate2Translator
+from keras_transformer.exporting.versions import files_of, generator_export, newest, versions
 from keras_transformer.hub import Repository
+from keras_transformer.languages import closeness
 from keras_transformer.shipped import is_published, locate
 from keras_transformer.startup import import_tensorflow
 from keras_transformer.translation.notices import LANGUAGE_MODELS, only_generates
-from keras_transformer.version import __version__
+from keras_transformer.translation.pivoting import ThroughEnglish
 
 ENGINES = ("tensorflow", "ctranslate2")
 
 
 def load(
-    model: str | os.PathLike,
+    model: str | os.PathLike | None = None,
     prefix: str | None = None,
     target_lang: str | None = None,
     engine: str | None = None,
+    source_lang: str | None = None,
 ) -> Any:
-    """Open a MODEL, which is any of these:
+    """Open a translator for two languages, as in `load(source_lang="de", target_lang="en")`.
+
+    That is a model on this machine, or else OPUS-MT's, which is downloaded, or else two in turn,
+    through English. Or open a MODEL, which is any of these:
 
     - a shipped model's name, such as "en-zh";
     - a run folder, an export, or a folder of numbered versions, where the highest wins;
@@ -42,9 +51,12 @@ def load(
     `generate` and `stream`.
     """
     check_engine(engine)
+    if model is None:
+        choosing.check_no_prefix(prefix)
+        return load_route(choosing.announced(choosing.route(source_lang, target_lang)), engine)
     if not is_language_model(place := locate(model)):
-        return load_for(None, model, prefix, target_lang, engine)
-    if prefix or target_lang or engine == "ctranslate2":
+        return load_for(None, model, prefix, target_lang, engine, source_lang)
+    if prefix or source_lang or target_lang or engine == "ctranslate2":
         raise InputError(
             f"{model} is a language model. It takes no prefix or target_lang, and runs only on "
             "TensorFlow, so give `load` its name alone."
@@ -64,32 +76,69 @@ def load_for(
     prefix: str | None,
     target_lang: str | None,
     engine: str | None = None,
+    source_lang: str | None = None,
+    quickest: bool = False,
 ) -> Any:
+    """With no `engine`, it is the model's own or, if `quickest`, CTranslate2 where that can be."""
     check_engine(engine)
     place = locate(model)
     if is_language_model(place):
         raise only_generates(str(model), task)
-    fingerprint = fingerprint_of(place, prefix, target_lang)
-    translator = _on_engine(task, model, place, prefix, target_lang, engine)
-    translator.loaded_from = fingerprint, translator.settings
+    if source_lang:
+        choosing.known_language(source_lang)
+    task = task or (target_lang and "translate")
+    translator = _on_engine(task, place, prefix, target_lang, engine, quickest)
+    own = translator.settings.source_lang
+    if source_lang and own and not closeness(source_lang, own):
+        raise InputError(
+            f"The model reads {own}, not {source_lang!r:.40}. Leave --model out, and the languages "
+            "choose one."
+        )
+    return _as_loaded(translator, fingerprint_of(place, prefix, target_lang), target_lang)
+
+
+def load_route(route: Route, engine: str | None = None, quickest: bool = False) -> Any:
+    first, *others = (load_step(step, engine, quickest) for step in route.steps)
+    translator = ThroughEnglish(first, *others) if others else first
+    return _as_loaded(translator, partial(fingerprint_of_route, route), route.target)
+
+
+def load_step(step: choosing.Step, engine: str | None, quickest: bool = False) -> Any:
+    """A model for a group of languages does not know that it was chosen for these two."""
+    model = load_for("translate", step.place, None, step.target, engine, quickest=quickest)
+    source, target = model.settings.languages
+    if source and target:
+        return model
+    languages = {"source_lang": source or step.source, "target_lang": target or step.target}
+    return model.with_settings(replace(model.settings, **languages))
+
+
+def _as_loaded(translator: Any, fingerprint: Callable[[], str], target_lang: str | None) -> Any:
     translator.asked_lang = target_lang
+    translator.loaded_from = fingerprint, (translator.settings, translator.traditional)
     return translator
+
+
+def fingerprint_of_route(route: Route) -> str:
+    """That of a shipped model alone is the same whether it was chosen or named."""
+    *before, last = route.steps
+    asked = None if isinstance(last.place, Path) and route.target == last.target else route.target
+    others = (fingerprint_of(step.place, None, None)() for step in before)
+    return " ".join([*others, fingerprint_of(last.place, None, asked)()])
 
 
 def fingerprint_of(
     place: Path | str, prefix: str | None, target_lang: str | None
 ) -> Callable[[], str]:
-    """Tells models apart without loading them, and is the same on any machine."""
-    if not is_published(place):
-        exports = Path(place, "export") if Path(place, "run.json").is_file() else Path(place)
-        place = [place, *versions(exports).values()][-1]
+    """Tells models apart without loading them, and is the same on any machine and engine."""
+    place = newest(place)
 
     @cache
     def fingerprint() -> str:
         if isinstance(place, str):
             return f"{Repository(place).need('config.json').parent.name} {prefix} {target_lang}"
         hashes = []
-        for path in _files_of(place):
+        for path in files_of(place):
             with path.open("rb") as file:
                 hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
         return f"{hashes} {prefix} {target_lang}"
@@ -99,21 +148,28 @@ def fingerprint_of(
 
 def _on_engine(
     task: str | None,
-    model: str | os.PathLike,
     place: Path | str,
     prefix: str | None,
     target_lang: str | None,
     engine: str | None,
+    quickest: bool,
 ) -> Any:
     export = ctranslate2_export(place)
-    if engine == "tensorflow" or not (engine or export):
-        return _for_tensorflow(task, place, prefix, target_lang)
-    from keras_transformer.exporting.ctranslate2_engine import CTranslate2Translator
-
+    if engine == "tensorflow" or not (engine or export or quickest):
+        return _on_tensorflow().load_for(task, place, prefix, target_lang)
     if export and prefix is not None:
-        raise InputError(f"{model} keeps the prefix that it was made with, so leave --prefix out.")
-    translator = CTranslate2Translator(export or _converted(place, prefix))
-    task = task or (target_lang and "translate")
+        raise InputError(f"{place} keeps the prefix that it was made with, so leave --prefix out.")
+
+    def original() -> Any:
+        """Set to no task, since one conversion serves them all."""
+        if task and is_published(place):
+            _on_tensorflow().check_task(task, str(place), prefix, target_lang)
+        return _on_tensorflow().load_for(None, place, prefix, None)
+
+    if export:
+        translator = CTranslate2Translator(export)
+    else:
+        translator = conversions.converted(newest(place), prefix, original, must=bool(engine))
     return translator.for_task(task, target_lang) if task else translator
 
 
@@ -141,38 +197,8 @@ def is_language_model(place: Path | str) -> bool:
     return is_checkpoint and Repository(str(place)).family in LANGUAGE_MODELS
 
 
-def _for_tensorflow(*arguments: Any) -> Any:
+def _on_tensorflow() -> Any:
     import_tensorflow()
     from keras_transformer.exporting import tensorflow_loading
 
-    return tensorflow_loading.load_for(*arguments)
-
-
-def _converted(place: Path | str, prefix: str | None) -> Path:
-    import platformdirs
-
-    from keras_transformer.exporting.ctranslate2_engine import check_installed
-
-    check_installed()
-    key = hashlib.sha256(repr((__version__, prefix, _state_of(place))).encode()).hexdigest()
-    folder = platformdirs.user_cache_path("keras-transformer") / "ctranslate2" / key[:20]
-    if known := versions(folder):
-        return known[max(known)]
-    translator = _for_tensorflow(None, place, prefix, None)
-    print(f"Converting {place} for CTranslate2, once, into {folder}...", file=sys.stderr)
-    from keras_transformer.exporting.export import export
-
-    return export(translator, folder, "ctranslate2")
-
-
-def _state_of(place: Path | str) -> object:
-    """What changes whenever a model does: the hub's commit, or its files' sizes and times."""
-    if isinstance(place, str):
-        return str(Repository(place).need("config.json"))
-    found = ((path, path.stat()) for path in _files_of(place))
-    return sorted((str(path.resolve()), about.st_size, about.st_mtime_ns) for path, about in found)
-
-
-def _files_of(folder: Path) -> list[Path]:
-    paths = folder.iterdir() if is_published(folder) else folder.rglob("*")
-    return sorted(path for path in paths if path.is_file() and path.name[0] != ".")
+    return tensorflow_loading

@@ -24,7 +24,7 @@ from keras_transformer.exporting.saved_model import EXTRAS, LoadedTranslator
 from keras_transformer.exporting.versions import versions
 from keras_transformer.hub import Repository
 from keras_transformer.layers.weights import weights_hash
-from keras_transformer.models.pretrained.families import read_translator
+from keras_transformer.models.pretrained.families import FAMILIES, read_translator
 from keras_transformer.shipped import is_published, locate
 
 
@@ -45,6 +45,13 @@ def load_for(
         )
     translator = _open(Path(place))
     return translator.for_task(task, target_lang) if task else translator
+
+
+def check_task(task: str, name: str, prefix: str | None, target_lang: str | None) -> None:
+    """Whether a checkpoint can do it, by its small files alone."""
+    repository = Repository(name)
+    if read := FAMILIES.get(str(repository.family)):
+        read(repository, prefix).settings.for_task(task, target_lang)
 
 
 def _open(folder: Path) -> Translator | LoadedTranslator:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from keras_transformer.atomic import UNFINISHED, flush_to_disk
 from keras_transformer.errors import InputError
+from keras_transformer.shipped import is_published
 
 GENERATOR_SETTINGS = "assets.extra/generator.json"  # Only a `Generator`'s export has this file.
 
@@ -16,6 +17,20 @@ def versions(folder: Path) -> dict[int, Path]:
     children = folder.iterdir() if folder.is_dir() else ()
     numbered = {int(p.name): p for p in children if p.name.isdecimal() and p.is_dir()}
     return dict(sorted(numbered.items()))
+
+
+def newest(place: Path | str) -> Path | str:
+    """The export that a run or a folder of versions stands for. Any other MODEL is itself."""
+    if isinstance(place, str) or is_published(place):
+        return place
+    exports = place / "export" if (place / "run.json").is_file() else place
+    return [place, *versions(exports).values()][-1]
+
+
+def files_of(folder: Path) -> list[Path]:
+    """Those that make up a model."""
+    paths = folder.iterdir() if is_published(folder) else folder.rglob("*")
+    return sorted(path for path in paths if path.is_file() and path.name[0] != ".")
 
 
 def generator_export(place: Path | str) -> Path | None:

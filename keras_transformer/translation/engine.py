@@ -1,10 +1,12 @@
 """An Engine takes strings and gives hypotheses. It is all that the rest needs of a model."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from keras_transformer.formats.pairs import Pair
-from keras_transformer.plots import Attention
+
+if TYPE_CHECKING:
+    from keras_transformer.plots import Attention
 
 
 class Translation(NamedTuple):
@@ -43,5 +45,5 @@ class Engine(Protocol):
     def count_tokens(self, sources: Sequence[str]) -> list[int]:
         """In each source, without its end mark."""
 
-    def attend(self, pair: Pair) -> tuple[Attention, bool]:
+    def attend(self, pair: Pair) -> tuple["Attention", bool]:
         """Where every head looks as the model gives the target, and whether a side was cut."""

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, overload
 from keras_transformer.errors import InputError
 from keras_transformer.formats.pairs import Pair
 from keras_transformer.formats.segments import Pieces, joined
-from keras_transformer.languages import Languages, with_region
-from keras_transformer.plots import Attention, Explanation
+from keras_transformer.languages import Languages, language_tag, wants_traditional, with_region
 from keras_transformer.process import callers
 from keras_transformer.translation import notices
 from keras_transformer.translation.arguments import checked, checked_pairs, untensored
@@ -24,6 +23,7 @@ from keras_transformer.translation.settings import MAX_BEAM, Settings, check_bea
 from keras_transformer.translation.texts import Translated, searches, translating
 
 if TYPE_CHECKING:
+    from keras_transformer.plots import Attention, Explanation
     from keras_transformer.translation.projects.report import FileReport
 
 T = TypeVar("T")
@@ -34,8 +34,8 @@ class TextTranslator:
     """The methods that every translator has. A subclass gives it `settings` and an `engine`."""
 
     settings: Settings
-    # What `load` knows: how to get the fingerprint of its files, and the settings that it had.
-    loaded_from: tuple[Callable[[], str], Settings] | None = None
+    # What `load` knows: how to get the fingerprint of its files, and how it was set then.
+    loaded_from: tuple[Callable[[], str], tuple[Settings, str | None]] | None = None
     asked_lang: str | None = None  # The target as `load` was given it, such as "zh_CN".
     spares_memory = False  # If so, batches are a tenth of the size, and run one at a time.
 
@@ -46,7 +46,17 @@ class TextTranslator:
     def for_task(self, task: str, target_lang: str | None = None) -> Self:
         """The same model, set to "translate", "summarize" or "answer"."""
         settings = self.settings.for_task(task, target_lang)
+        if target_lang and (self.traditional or wants_traditional(target_lang, settings.target_lang)):
+            other = self.with_settings(settings)
+            other.asked_lang = target_lang
+            return other
         return self if settings == self.settings else self.with_settings(settings)
+
+    @property
+    def traditional(self) -> str | None:
+        """Such as "zh-TW", if that was asked for and the model writes Simplified characters."""
+        is_converted = wants_traditional(self.asked_lang, self.settings.target_lang)
+        return language_tag(str(self.asked_lang)) if is_converted else None
 
     def for_corpus(self, task: str, target_lang: str | None) -> Self:
         """As `for_task`, but a corpus's language only makes a choice that is still open."""
@@ -56,7 +66,7 @@ class TextTranslator:
     def file_languages(self) -> Languages:
         """Those that a translated file names. A region that was asked for stays."""
         source, target = self.settings.languages
-        return source, with_region(target, self.asked_lang)
+        return source, self.traditional or with_region(target, self.asked_lang)
 
     def generate(self, *args: Any, **kwargs: Any) -> NoReturn:
         """Only a language model can."""
@@ -140,9 +150,10 @@ class TextTranslator:
     def fingerprint(self) -> str:
         """Text that differs between models. A file's record has its hash."""
         if not self.loaded_from:
-            return f"{type(self).__name__} {self.settings}"
-        fingerprint, settings = self.loaded_from
-        return fingerprint() + ("" if settings == self.settings else str(self.settings))
+            return f"{type(self).__name__} {self.settings}{self.traditional or ''}"
+        fingerprint, loaded = self.loaded_from
+        now = self.settings, self.traditional
+        return fingerprint() + ("" if now == loaded else str(now))
 
     @overload
     def summarize(self, texts: str, beam: int | None = None) -> str: ...  # type: ignore[overload-overlap]
@@ -253,7 +264,7 @@ class TextTranslator:
         """How likely the model finds each target, given its source."""
         return self._in_batches(self.engine.score, self._read(pairs), _pair_size, 0.25)
 
-    def attention(self, sentence: str, translation: str | None = None) -> Attention:
+    def attention(self, sentence: str, translation: str | None = None) -> "Attention":
         """Where every head looks as the model gives `translation`, by default its own."""
         [sentence] = checked([sentence])
         if not sentence.strip():
@@ -268,7 +279,7 @@ class TextTranslator:
             warnings.warn(self.truncation_notice, stacklevel=2)
         return attention
 
-    def explain(self, sentence: str) -> Explanation:
+    def explain(self, sentence: str) -> "Explanation":
         """Every box of the paper's Figure 1, with its numbers for this sentence of up to 40 tokens.
 
         A notebook shows the result as a page to step through, and its `save` writes that page.
@@ -283,7 +294,7 @@ class TextTranslator:
             warnings.warn(self.truncation_notice, stacklevel=2)
         return explanation
 
-    def trace(self, source: str) -> Explanation:
+    def trace(self, source: str) -> "Explanation":
         """`explain`, for a source as it is. It calls a Keras model's parts, so no Engine can."""
         raise NotImplementedError
 

@@ -8,7 +8,7 @@ from keras_transformer.exporting.checkpoints import Checkpoints
 from keras_transformer.exporting.model_state import average, set_weights
 from keras_transformer.formats.pairs import Pair
 from keras_transformer.plots.curves import metric_of
-from keras_transformer.translation import evaluate
+from keras_transformer.translation.scoring import evaluate
 from keras_transformer.translation.tasks import TASKS
 from keras_transformer.translation.text_translator import TextTranslator
 

@@ -4,7 +4,7 @@ WORKDIR /source
 COPY pyproject.toml setup.cfg README.md LICENSE ./
 COPY keras_transformer keras_transformer
 COPY saved_models saved_models
-RUN python -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir '.[grpc,ctranslate2]'
+RUN python -m venv /opt/venv && /opt/venv/bin/pip install --no-cache-dir '.[grpc]'
 
 FROM python:3.11-slim
 COPY --from=build /opt/venv /opt/venv

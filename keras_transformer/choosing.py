@@ -158,11 +158,24 @@ def completed(languages: Languages, sample: str = "") -> tuple[str, str]:
     Any other language goes into English. `sample` is some of the text.
     """
     source, target = languages
+    into = target and _code(target)
     if not source:
-        into = target and _code(target)
         is_chinese = into == ENGLISH or (into != CHINESE and is_in_chinese(sample))
         source = CHINESE if is_chinese else ENGLISH
-    return source, target or (CHINESE if _code(source) == ENGLISH else ENGLISH)
+    other = CHINESE if _code(source) == ENGLISH else ENGLISH
+    return source, target or other
+
+
+def for_each_line(languages: Languages) -> Callable[[str], Languages]:
+    """`completed`, for one line after another. A line with no letters goes with the last."""
+    last = completed(languages)
+
+    def of_line(line: str) -> Languages:
+        nonlocal last
+        last = completed(languages, line) if any(map(str.isalpha, line)) else last
+        return last
+
+    return of_line
 
 
 def check_source(languages: Languages, sample: str) -> None:
@@ -203,6 +216,14 @@ def _agreed(labels: list[str | None], flag: str) -> str | None:
     if not all(closeness(found[0], label) for label in found):
         raise InputError(f"The files name {', '.join(found[:8])}. Choose one with {flag}.")
     return found[0] if found else None
+
+
+def read_pair(pair: str) -> tuple[str, str]:
+    """From "en-de", or from "en-zh-TW", where a region or a script is no language."""
+    tag = r"([A-Za-z]+(?:[-_](?:[A-Z]{2}|[A-Z][a-z]{3}|\d{3}))*)"
+    if not (found := re.fullmatch(f"{tag}-{tag}", pair)):
+        raise InputError(f"{pair!r:.40} is no pair of languages. Give one such as en-de.")
+    return found[1], found[2]
 
 
 def known_language(label: str) -> str:

@@ -1,4 +1,4 @@
-"""The trained models that come with the package, and the folder that a MODEL stands for."""
+"""The trained models that come with the package, and the folders that hold models."""
 
 import json
 import os
@@ -68,6 +68,8 @@ def locate(model: str | os.PathLike) -> Path | str:
 
 def cache_folder() -> Path:
     """For what can be made again."""
+    if folder := os.environ.get("KERAS_TRANSFORMER_CACHE"):
+        return Path(folder).expanduser()
     import platformdirs
 
     return platformdirs.user_cache_path("keras-transformer")

@@ -2,6 +2,7 @@ import contextlib
 import io
 import json
 import os
+import shutil
 import sys
 import warnings
 from pathlib import Path
@@ -13,12 +14,40 @@ import pytest
 from hypothesis import settings
 
 import keras_transformer as kt
+import mock_hub
 from helpers import QUICK, write_pairs
-from keras_transformer.cli import main
+from keras_transformer.cli import app, main  # noqa: F401  With `app`, every command is imported.
 from keras_transformer.corpus.numbers import in_chinese, in_english
 
 settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+# The tests that name real models on the hub. They give every command its --model.
+_WITH_THE_HUB = ("models/pretrained/", "study/test_pretrained.py", "test_notebooks.py")
+
+
+@pytest.fixture(scope="session")
+def _caches(tmp_path_factory):
+    return tmp_path_factory.mktemp("caches")
+
+
+@pytest.fixture(autouse=True)
+def _apart_from_the_machine(request, _caches):
+    """Languages choose a model, so no other test may reach a hub, or see what a user downloaded."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not any(f"/tests/{each}" in request.path.as_posix() for each in _WITH_THE_HUB):
+            mock_hub.point_at(patch, "http://127.0.0.1:0", _caches / "hub", is_offline=True)
+        patch.setenv("KERAS_TRANSFORMER_CACHE", str(_caches))
+        yield
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch, _caches):
+    """An empty mock hub, and an empty cache of downloads."""
+    shutil.rmtree(_caches / "not-on-the-hub", ignore_errors=True)
+    with mock_hub.running(monkeypatch, tmp_path / "hub") as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -1,86 +1,22 @@
 """Names on the hub, against a local server that answers as the hub and its mirrors do."""
 
 import hashlib
-import http.server
-import threading
 
 import pytest
-from huggingface_hub import close_session, constants, hf_hub_url
+from huggingface_hub import constants
 
-from keras_transformer import hub as repository
 from keras_transformer.errors import InputError
 from keras_transformer.hub import Repository
 from keras_transformer.models.pretrained.weight_files import find_weights
 
-FILES = {
-    "/owner/model/resolve/main/config.json": b"main",
-    "/owner/model/resolve/main/pytorch_model.bin": b"weights",
-    "/owner/model/resolve/refs%2Fpr%2F1/config.json": b"revision",
-    "/mirrored/model/resolve/main/config.json": b"main",
-    "/mirrored/model/resolve/main/pytorch_model.bin": b"weights",
-}
-# The status and the X-Error-Code for any other file, by how its path starts.
-REFUSALS = {
-    "/owner/model/resolve/main/": (404, "EntryNotFound"),
-    "/owner/model/": (404, "RevisionNotFound"),
-    "/owner/gated/": (401, "GatedRepo"),
-    "/owner/": (401, "RepoNotFound"),
-    "/mirrored/": (404, None),
-    "/blocked/": (403, None),
-    "/broken/": (500, None),
-}
-
-
-class Hub(http.server.BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        self.server.asked.append(self.path)
-        content = FILES.get(self.path, b"")
-        status, code = next(v for start, v in REFUSALS.items() if self.path.startswith(start))
-        self.send_response(200 if content else status)
-        if content or code:
-            revision = self.path.rpartition("/")[0].encode()
-            self.send_header("X-Repo-Commit", hashlib.sha1(revision).hexdigest())
-            self.send_header("ETag", hashlib.sha1(content).hexdigest())
-        if code and not content:
-            self.send_header("X-Error-Code", code)
-        self.send_header("Content-Length", len(content))
-        self.end_headers()
-        return content
-
-    def do_GET(self):
-        self.wfile.write(self.do_HEAD())
-
-    def log_message(self, *args):
-        pass
+FILES = {"config.json": b"main", "pytorch_model.bin": b"weights"}
 
 
 @pytest.fixture(autouse=True)
-def hub(tmp_path, monkeypatch):
-    """huggingface_hub reads its environment when it is imported, so its constants are set."""
-    with http.server.HTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.asked = []
-        endpoint = f"http://127.0.0.1:{server.server_port}"
-        for name, value in {
-            "ENDPOINT": endpoint,
-            "HUGGINGFACE_CO_URL_TEMPLATE": endpoint + "/{repo_id}/resolve/{revision}/{filename}",
-            "HF_HUB_CACHE": str(tmp_path),
-            "HF_HUB_OFFLINE": False,
-            "HF_HUB_DISABLE_IMPLICIT_TOKEN": True,
-            "HF_HUB_DISABLE_TELEMETRY": True,
-        }.items():
-            monkeypatch.setattr(constants, name, value)
-        assert hf_hub_url("owner/model", "file").startswith(endpoint)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        close_session()
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
-        close_session()
-
-
-def unplug(hub):
-    hub.shutdown()
-    hub.server_close()
+def published(hub):
+    hub.publish("owner/model", FILES)
+    hub.publish("owner/model", {"config.json": b"revision"}, "refs/pr/1")
+    hub.publish("mirrored/model", FILES)
 
 
 @pytest.mark.parametrize("name", ["hf:owner/model", "hf:mirrored/model"])
@@ -94,10 +30,42 @@ def test_a_model_is_downloaded_once_and_then_needs_no_network(hub, name):
     hub.asked.clear()
     assert read() == [None, "main", "weights"]
     assert hub.asked == []
-    unplug(hub)
+    hub.unplug()
     assert read() == [None, "main", "weights"]
     with pytest.raises(InputError, match="Could not reach"):  # Unknown is not the same as absent.
         Repository(name).find("vocab.json")
+
+
+def test_every_file_comes_from_one_commit_though_main_moves(hub):
+    assert Repository("hf:owner/model").need("config.json").read_text() == "main"
+    hub.publish("owner/model", dict.fromkeys((*FILES, "model.safetensors"), b"new"))
+    for _ in range(2):
+        model = Repository("hf:owner/model")
+        files = [model.need("config.json"), *find_weights(model)]
+        assert [path.read_text() for path in files] == ["main", "weights"]
+        hub.unplug()
+
+
+def test_a_commit_that_is_gone_gives_way_to_the_newest(hub):
+    Repository("hf:owner/model").need("config.json")
+    hub.commits.clear()
+    hub.publish("owner/model", dict.fromkeys(FILES, b"newer"))
+    with pytest.raises(InputError, match="Run the same command again"):
+        Repository("hf:owner/model").need("pytorch_model.bin")
+    assert [Repository("hf:owner/model").need(x).read_text() for x in FILES] == ["newer"] * 2
+
+
+def test_a_download_that_keeps_breaking_ends_and_a_killed_one_is_cleared(hub, monkeypatch):
+    monkeypatch.setattr("time.sleep", lambda seconds: None)
+    monkeypatch.setattr(constants, "DOWNLOAD_CHUNK_SIZE", 1)
+    hub.cut, model = "pytorch_model.bin", Repository("hf:owner/model")
+    with pytest.raises(InputError, match="keeps breaking"):
+        model.need("pytorch_model.bin")
+    blobs = model.need("config.json").resolve().parent
+    (blobs / f"{hashlib.sha1(b'weights').hexdigest()}.0123.incomplete").write_text("wei")
+    hub.cut = None
+    model.need("pytorch_model.bin")
+    assert sorted(path.read_text() for path in blobs.iterdir()) == ["main", "weights"]
 
 
 def test_a_revision_has_its_own_files():
@@ -125,7 +93,7 @@ def test_a_refusal_names_its_cause_and_the_fix(name, file, message):
 
 
 def test_no_network_fails_without_waiting(hub, monkeypatch):
-    unplug(hub)
+    hub.unplug()
     monkeypatch.setattr("time.sleep", lambda seconds: pytest.fail("It waited to try again."))
     with pytest.raises(InputError, match=r"Could not reach http://127.* Check the network"):
         Repository("hf:owner/model").find("config.json")
@@ -139,12 +107,11 @@ def test_offline_mode_asks_nothing(hub, monkeypatch):
 
 
 def test_a_large_download_shows_on_standard_error(monkeypatch, capsys):
-    monkeypatch.setattr(repository, "_LARGE", len(b"weights"))
     Repository("hf:owner/model").need("config.json")
     assert capsys.readouterr() == ("", "")
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     Repository("hf:owner/model").need("pytorch_model.bin")
     out, err = capsys.readouterr()
     assert out == ""
-    assert err.startswith("Downloading pytorch_model.bin of hf:owner/model, 0 MB...")
+    assert err.startswith("Downloading pytorch_model.bin of hf:owner/model, 0 MB, licence at")
     assert "100%" in err

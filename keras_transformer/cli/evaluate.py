@@ -64,7 +64,7 @@ def evaluate(
     skip_bad_files: SkipBadFiles = False,
 ) -> None:
     """Score a model on a corpus: BLEU and chrF, ROUGE, or F1 and exact match."""
-    pairs, translator, *others = _open(context, model, *filter(None, [baseline]))
+    pairs, translator, *others = _open(context, model, *filter(None, [baseline]), quickest=True)
     print(f"{TASKS[task].doing} {len(pairs):,} texts...", file=sys.stderr)
     scores = kt.evaluate(
         translator,
@@ -144,7 +144,7 @@ def _cell(text: str) -> str:
     return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text
 
 
-def _open(context: typer.Context, *models: str) -> tuple[Any, ...]:
+def _open(context: typer.Context, *models: str, quickest: bool = False) -> tuple[Any, ...]:
     """The corpus, and each model as set for it. --prefix is for those that can take one."""
     given, places = context.params, [chosen(model) for model in models]
     names = ["split", "task", "source_lang", "target_lang", "reverse", "encoding"]
@@ -158,9 +158,8 @@ def _open(context: typer.Context, *models: str) -> tuple[Any, ...]:
     takers = [place for place in places if is_published(place)] or places
     translators = []
     for place in places:
-        translator = opened(
-            place, given["prefix"] if place in takers else None, engine=given["engine"]
-        )
+        prefix = given["prefix"] if place in takers else None
+        translator = opened(place, prefix, engine=given["engine"], quickest=quickest)
         if given["target_lang"] and not given["prefix"] and _has_choice(translator, pairs):
             translator = translator.for_task(pairs.task, pairs.target_lang)
         translators.append(translator.for_corpus(pairs.task, pairs.target_lang))

@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from keras_transformer import shipped
-from keras_transformer.corpus.datasets.named import DATASETS
-from keras_transformer.corpus.inputs import STANDARD_INPUT
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.loading import load_for
 from keras_transformer.languages import Languages
@@ -42,7 +40,8 @@ Prefix = Annotated[
 EngineName = Annotated[
     str | None,
     typer.Option(
-        help="tensorflow or ctranslate2, which starts and answers sooner. It converts a model once."
+        help="tensorflow or ctranslate2, which starts and answers sooner. That is the default "
+        "wherever it can run the model, except for `serve` and `score`."
     ),
 ]
 Beam = Annotated[
@@ -76,14 +75,21 @@ def opened(
     task: str | None = None,
     target_lang: str | None = None,
     engine: str | None = None,
+    source_lang: str | None = None,
+    quickest: bool = False,
 ) -> Any:
     if shipped.is_published(place):
         print(f"Loading {place}...", file=sys.stderr)
-    return load_for(task, place, prefix, target_lang, engine)
+    return load_for(task, place, prefix, target_lang, engine, source_lang, quickest)
 
 
 def check_files(glossary: Path | None, memory: list[str] | None) -> None:
     """A wrong name shows at once. What the files hold depends on the model's languages."""
+    if not (glossary or memory):
+        return
+    from keras_transformer.corpus.datasets.named import DATASETS
+    from keras_transformer.corpus.inputs import STANDARD_INPUT
+
     for name in filter(None, [glossary, *(memory or [])]):
         path = Path(name).expanduser()
         in_archive = any(parent.is_file() for parent in path.parents)

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from keras_transformer import choosing
 from keras_transformer.cli.options import (
     MODEL_HELP,
     EngineName,
@@ -36,7 +37,7 @@ from keras_transformer.serving.options import (
 )
 from keras_transformer.serving.predict import PLAIN_SIGNATURES
 from keras_transformer.serving.watcher import Signatures, VersionWatcher, warmed
-from keras_transformer.shipped import DEFAULT, is_published
+from keras_transformer.shipped import is_published
 from keras_transformer.translation.text_translator import TextTranslator
 
 
@@ -46,7 +47,7 @@ def serve(
         typer.Option(
             metavar="[NAME=]MODEL",
             help=f"{MODEL_HELP} Give it once for each. The first is the default, and takes "
-            f"--target-lang, --prefix, --glossary and --memory. By default {DEFAULT}.",
+            "--target-lang, --prefix, --glossary and --memory. By default the languages choose.",
         ),
     ] = None,
     target_lang: Into = None,
@@ -87,9 +88,16 @@ def serve(
 ) -> None:
     """Serve models: TensorFlow Serving's and LibreTranslate's APIs, our own, and a page."""
     places = {key: chosen(each) for key, each in named(model or [], name).items()}
-    places = places or {name: chosen(None)}
     check_engine(engine)
     check_files(glossary, memory)
+    if not places:
+        choosing.check_no_prefix(prefix)
+        [step] = choosing.announced(choosing.route(None, target_lang)).steps
+        places = {name: step.place}
+        if not target_lang and (back := choosing.on_this_machine(step.target, step.source)):
+            places.setdefault(f"{back.source}-{back.target}", back.place)
+        if is_published(step.place):  # It may write several languages.
+            target_lang = target_lang or step.target
     keys, origins = Keys(api_keys) if api_keys else None, checked_origins(allow_origin or [])
     if grpc_port is not None and not importlib.util.find_spec("grpc"):
         raise InputError("--grpc-port needs gRPC. Install it: pip install grpcio")

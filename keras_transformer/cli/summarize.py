@@ -42,7 +42,8 @@ def summarize(
 ) -> None:
     """Summarise a text of any length."""
     place, text = _able(model, "summarize"), _read(text, file, encoding)
-    summary = _do(opened(place, prefix, "summarize", engine=engine), summarizing, text, beam)
+    reader = opened(place, prefix, "summarize", engine=engine, quickest=True)
+    summary = _do(reader, summarizing, text, beam)
     fields = {"summary": summary.text, "truncated": summary.truncated, "windows": summary.windows}
     print(printable(json.dumps(fields, ensure_ascii=False) if as_json else _line(summary.text)))
 
@@ -61,7 +62,8 @@ def answer(
     if not question.strip():
         raise InputError("QUESTION is blank. Ask something about the text.")
     place, text = _able(model, "answer"), _read(None, file, encoding)
-    found = _do(opened(place, prefix, "answer", engine=engine), answering, (question, text), beam)
+    reader = opened(place, prefix, "answer", engine=engine, quickest=True)
+    found = _do(reader, answering, (question, text), beam)
     line = None if found.start is None else text.count("\n", 0, found.start) + 1
     if as_json:
         fields = asdict(found) | {"line": line}

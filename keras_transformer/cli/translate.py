@@ -2,24 +2,25 @@
 
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from keras_transformer import choosing
 from keras_transformer.cli.lines import batches_of_lines
 from keras_transformer.cli.options import (
+    MODEL_HELP,
     Beam,
     EngineName,
     GlossaryFile,
-    Into,
     Json,
     MemoryFiles,
-    ModelOrDefault,
     Prefix,
     SkipBadMemory,
     check_files,
@@ -27,9 +28,13 @@ from keras_transformer.cli.options import (
     opened,
     resources_for,
 )
-from keras_transformer.corpus.inputs import STANDARD_INPUT
 from keras_transformer.errors import InputError, printable
-from keras_transformer.exporting.loading import check_engine, fingerprint_of
+from keras_transformer.exporting.loading import (
+    check_engine,
+    fingerprint_of,
+    fingerprint_of_route,
+    load_route,
+)
 from keras_transformer.languages import Languages
 from keras_transformer.process import one_batch_on_each_core
 from keras_transformer.translation.settings import check_beam
@@ -63,8 +68,25 @@ def translate(
             "--overwrite", help="Write OUT anew. Without this it is updated, and corrections stay."
         ),
     ] = False,
-    model: ModelOrDefault = None,
-    target_lang: Into = None,
+    source_lang: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LANG",
+            help="Such as de or German. By default a file's own, or else English or Chinese.",
+        ),
+    ] = None,
+    target_lang: Annotated[
+        str | None,
+        typer.Option(
+            metavar="LANG",
+            help="Such as fr or zh-TW. By default a file's own, or else Chinese for English, and "
+            "English for the rest.",
+        ),
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help=f"{MODEL_HELP} By default the languages choose one."),
+    ] = None,
     prefix: Prefix = None,
     engine: EngineName = None,
     glossary: GlossaryFile = None,
@@ -81,39 +103,82 @@ def translate(
     ] = "utf-8",
 ) -> None:
     """Translate text or files. Each line of input gets one line of output."""
-    location = chosen(model)
+    place = None if model is None else chosen(model)
+    asked: Languages = source_lang, target_lang
+    if not place:
+        choosing.check_no_prefix(prefix)
+        choosing.completed(asked)  # An unknown language shows at once, as these mistakes do.
     check_files(glossary, memory)
+    check_engine(engine)
+    check_beam(max(n_best or 1, 4) if beam is None else beam, n_best or 1)
 
     @cache
-    def translator() -> "TextTranslator":
+    def route(languages: Languages) -> choosing.Route:
+        return choosing.announced(choosing.route(*languages))
+
+    @cache
+    def translator(languages: Languages) -> "TextTranslator":
         if file or not (texts or sys.stdin.isatty()):
             one_batch_on_each_core()
-        return opened(location, prefix, "translate", target_lang, engine)
+        if place:
+            return opened(place, prefix, "translate", target_lang, engine, source_lang, True)
+        return load_route(route(languages), engine, quickest=True)
 
+    @cache
     def resources(languages: Languages) -> "Resources":
         return resources_for(languages, glossary, memory, skip_bad_files)
 
     if file or out or overwrite:
         if not (file and out) or texts or n_best:
             raise InputError("Give --file IN with --out OUT, and without TEXT or --n-best.")
-        check_engine(engine)
-        check_beam(1 if beam is None else beam)
         origin = context.get_parameter_source("encoding")
         given = encoding if origin and origin.name == "COMMANDLINE" else None
-        fingerprint = fingerprint_of(location, prefix, target_lang)()
+        if place:
+            fingerprint = fingerprint_of(place, prefix, target_lang)()
+        else:
+            asked = _languages_of_files(asked, file, out, given)
+            fingerprint = fingerprint_of_route(route(asked))
         report = _translate_files(
-            file, out, translator, fingerprint, beam, resources, given, overwrite
+            file, out, partial(translator, asked), fingerprint, beam, resources, given, overwrite
         )
         if as_json:
             print(json.dumps(vars(report), ensure_ascii=False, default=str))
         return
-    if not texts and STANDARD_INPUT in (memory or ()):
+    if not texts and "-" in (memory or ()):
         raise InputError("--memory - takes standard input, so give TEXT or --file to translate.")
     _hint_at_file(texts or [])
     batches, unit = ([texts], "text") if texts else (batches_of_lines(encoding), "line")
-    known = resources(translator().settings.languages)
-    translator().paragraphs([], n_best or 1, beam)  # A bad option shows before any typing.
-    _translate_lines(translator(), batches, unit, known, beam, n_best, as_json)
+    if place or source_lang:  # A bad model or glossary shows before any typing.
+        resources(translator(asked).settings.languages)
+    else:
+        choosing.check_source(asked, " ".join(texts or ()))
+    languages_of = choosing.for_each_line(asked)
+
+    def paragraphs(lines: list[str]) -> list[tuple["TextTranslator", "Translated"]]:
+        """Lines in one language go together, whatever comes between them."""
+        keys, found = [asked if place or source_lang else languages_of(x) for x in lines], {}
+        for key in dict.fromkeys(keys):
+            own = [line for line, each in zip(lines, keys, strict=True) if each == key]
+            known = resources(translator(key).settings.languages)
+            found[key] = iter(
+                translator(key).paragraphs(own, n_best or 1, beam, known, bool(n_best))
+            )
+        return [(translator(key), next(found[key])) for key in keys]
+
+    _translate_lines(paragraphs, batches, unit, n_best, as_json)
+
+
+def _languages_of_files(
+    asked: Languages, source: Path, out: str, encoding: str | None
+) -> Languages:
+    if all(asked):
+        return asked
+    from keras_transformer.translation.projects.surveying import survey
+
+    declared, sample = survey(source, out, asked, encoding)
+    asked = choosing.with_declared(asked, declared, sample)
+    choosing.check_source(asked, sample)
+    return choosing.completed(asked, sample)
 
 
 def _translate_files(
@@ -146,11 +211,9 @@ def _translate_files(
 
 
 def _translate_lines(
-    model: "TextTranslator",
+    paragraphs: Callable[[list[str]], list[tuple["TextTranslator", "Translated"]]],
     batches: Iterable[list[str]],
     unit: str,
-    resources: "Resources",
-    beam: int | None,
     n_best: int | None,
     as_json: bool,
 ) -> None:
@@ -159,8 +222,7 @@ def _translate_lines(
     number, last_report = 0, time.monotonic()
     noticed = set()  # A file in the wrong script gets one warning, not many.
     for batch in batches:
-        found = model.paragraphs(batch, n_best or 1, beam, resources, whole_lines=bool(n_best))
-        for source, translated in zip(batch, found, strict=True):
+        for source, (model, translated) in zip(batch, paragraphs(batch), strict=True):
             number += 1
             for warning in translated.warnings:
                 if warning not in noticed:
@@ -188,11 +250,10 @@ def _results(translated: "Translated") -> list[dict[str, Any]]:
 
 
 def _hint_at_file(texts: list[str]) -> None:
-    from keras_transformer.formats.documents import format_of
+    for text in (text for text in texts if re.search(r"\.[A-Za-z0-9]+$", text)):
+        from keras_transformer.formats.documents import format_of  # With every format's reader.
 
-    for text in texts:
-        looks_like_one = format_of(Path(text)) and " " not in text
-        if looks_like_one or (Path(text).suffix and os.path.isfile(text)):  # noqa: PTH113
+        if (format_of(Path(text)) and " " not in text) or os.path.isfile(text):  # noqa: PTH113
             _say(printable(f"To translate the file {text}, give --file {text} --out OUT."))
 
 

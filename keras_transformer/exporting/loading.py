@@ -15,7 +15,7 @@ from keras_transformer.exporting import conversions
 from keras_transformer.exporting.ctranslate2_engine import CTranslate2Translator
 from keras_transformer.exporting.versions import files_of, generator_export, newest, versions
 from keras_transformer.hub import Repository
-from keras_transformer.languages import closeness
+from keras_transformer.languages import closeness, language_tag
 from keras_transformer.shipped import is_published, locate
 from keras_transformer.startup import import_tensorflow
 from keras_transformer.translation.notices import LANGUAGE_MODELS, only_generates
@@ -122,9 +122,10 @@ def _as_loaded(translator: Any, fingerprint: Callable[[], str], target_lang: str
 def fingerprint_of_route(route: Route) -> str:
     """That of a shipped model alone is the same whether it was chosen or named."""
     *before, last = route.steps
-    asked = None if isinstance(last.place, Path) and route.target == last.target else route.target
-    others = (fingerprint_of(step.place, None, None)() for step in before)
-    return " ".join([*others, fingerprint_of(last.place, None, asked)()])
+    asked = language_tag(route.target)
+    if not before and isinstance(last.place, Path):
+        return fingerprint_of(last.place, None, None if asked == last.target else asked)()
+    return " ".join(f"{x.source} {fingerprint_of(x.place, None, asked)()}" for x in route.steps)
 
 
 def fingerprint_of(

@@ -72,6 +72,11 @@ def create_app(service: Service, lifespan: Callable[[FastAPI], Any]) -> FastAPI:
             "target_lang": target,
             "key_required": bool(access.keys),
             "models": list(map(_about, service.models.all)),
+            "through_english": [
+                {"source_lang": x.languages[0], "target_lang": x.languages[1], "model": x.name}
+                for x in service.models.directions()
+                if x.before
+            ],
         }
 
     @app.get("/metrics", response_class=Response)

@@ -221,9 +221,7 @@ async def _translate(service: Service, asked: FileQuestion) -> tuple[bytes, File
         return read_upload(asked.file, languages, asked.encoding or None, memory)
 
     async def update_for(choice: Choice) -> Update:
-        return await asyncio.to_thread(
-            read, choice.model.settings.languages, choice.resources.memory
-        )
+        return await asyncio.to_thread(read, choice.languages, choice.memory)
 
     sample, model = "", asked.model or None  # A form sends a field that is left blank.
     if asked.source.lower() == "auto":  # A reader needs the model's name for the target.
@@ -239,7 +237,7 @@ async def _translate(service: Service, asked: FileQuestion) -> tuple[bytes, File
         results += [Result(each.pieces, each.warnings, each.reused) for each in found]
     with blaming(name_of(asked.file)):
         outcome = await asyncio.to_thread(update.finish, results)
-    about = about_file(update.document, choice.model.settings.languages)
+    about = about_file(update.document, choice.languages)
     warnings = [f"{place}: {warning}" for place, each in outcome.to_check for warning in each]
     reused = sum(each.is_reused for each in results)
     return outcome.data, FileReport(

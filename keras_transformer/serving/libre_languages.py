@@ -9,6 +9,7 @@ import langcodes
 from keras_transformer.languages import closeness, language_tag, script_sizes, written_language
 from keras_transformer.serving.limits import Refusal
 from keras_transformer.serving.models import Choice, Models, with_script
+from keras_transformer.serving.watcher import TRADITIONAL
 
 _SAMPLE = 2000  # Characters.
 _SCRIPTS = {  # Ways of writing that Unicode has no one script for.
@@ -77,7 +78,7 @@ _ALIASES = {"zh": "zh-Hans", "zt": "zh-Hant", "pb": "pt-BR"}
 def targets_by_source(models: Models) -> dict[str, list[str]]:
     """Every language is a key, since Weblate looks for both sides of a pair there."""
     found: dict[str, list[str]] = {}
-    for _, languages in models.directions():
+    for _, languages, _ in models.directions():
         if all(languages):
             source, target = (with_script(language_tag(x) or str(x)) for x in languages)
             found[source] = list(dict.fromkeys([*found.get(source, []), target]))
@@ -91,7 +92,9 @@ def language(code: str) -> dict[str, Any]:
 
 
 def guesses(models: Models, text: str) -> list[Guess]:
-    if not (known := list(targets_by_source(models))):
+    pairs = targets_by_source(models)
+    # Both scripts of Chinese are one language to a model that reads it.
+    if not (known := [x for x in pairs if x != TRADITIONAL or pairs[x] or "zh-Hans" not in pairs]):
         raise Refusal(
             400,
             "No model here knows its languages. Train one with --source-lang and --target-lang.",

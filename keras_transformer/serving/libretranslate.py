@@ -159,7 +159,7 @@ def _pages(texts: list[str], target_lang: str | None = None) -> list[Document]:
 async def _html(
     service: Service, choice: Choice, texts: list[str], size: int
 ) -> tuple[list[str], list[Translated]]:
-    pages = await computed(size, _pages, texts, choice.model.settings.target_lang)
+    pages = await computed(size, _pages, texts, choice.languages[1])
     pieces = [segment.pieces for page in pages for segment in page.segments]
     results = await translated(service.queue, choice, pieces, check_count=_check_count)
 

@@ -52,7 +52,7 @@ class Found(Reading):
 
 def add_reading_routes(app: FastAPI, service: Service) -> None:
     async def read(task: str, start: Callable, item: Any, asked: Text) -> tuple[Any, dict]:
-        name, version, model, _ = service.models.for_task(task, asked.model)
+        name, version, model, *_ = service.models.for_task(task, asked.model)
         search = Search(version, model, asked.beam or model.settings.beam, n_best=1)
         coroutine = start([item], model.window)
         sources, results = await asyncio.to_thread(advance, coroutine, None)

@@ -11,11 +11,13 @@ from keras_transformer.serving import limits
 from keras_transformer.serving.models import Choice
 from keras_transformer.serving.request_queue import RequestQueue
 from keras_transformer.serving.watcher import Version
-from keras_transformer.translation.coroutines import advance
+from keras_transformer.translation.coroutines import Coroutine, advance
 from keras_transformer.translation.engine import Translation
+from keras_transformer.translation.pivoting import TwoSteps
+from keras_transformer.translation.resources import Resources
 from keras_transformer.translation.settings import check_beam
 from keras_transformer.translation.text_translator import TextTranslator
-from keras_transformer.translation.texts import Translated, searches, translating
+from keras_transformer.translation.texts import Translated, by_model, searches, translating
 
 
 @dataclass(frozen=True)
@@ -84,19 +86,40 @@ async def translated(
     beam: int | None = None,
     check_count: Callable[[int], None] = limits.check_sentence_count,
 ) -> list[Translated]:
-    _, version, model, resources = choice
-    beam = beam or max(model.settings.beam, n_best)
-    check_beam(beam, n_best)
-    coroutine = translating(texts, model.settings, model.engine.count_tokens, resources)
-    rounds = searches(beam, n_best)
-    size = size_of(texts) + _SENTENCE * len(texts)
-    sources, results = await computed(size, advance, coroutine, None)
+    model, size = choice.model, size_of(texts) + _SENTENCE * len(texts)
+    check_beam(beam or max(model.settings.beam, n_best), n_best)
+    if first := choice.before:
+        glossaries = first.resources.glossary, choice.resources.glossary
+        steps = TwoSteps(first.model, model, texts, Resources(), glossaries=glossaries)
+        await _searched(queue, first, steps.into_english(), size, 1, beam, check_count)
+        coroutine = steps.onward()
+    else:
+        translate = by_model(model.settings, model.engine.count_tokens)
+        coroutine = translating(
+            texts, model.settings, translate, choice.resources, traditional=model.traditional
+        )
+    results = await _searched(queue, choice, coroutine, size, n_best, beam, check_count)
+    check_count(sum(len(each.sentences) for each in results))  # With those that needed no model.
+    return results
+
+
+async def _searched(
+    queue: RequestQueue,
+    choice: Choice,
+    coroutine: Coroutine[T],
+    size: int,
+    n_best: int,
+    beam: int | None,
+    check_count: Callable[[int], None],
+) -> T:
+    """As `TextTranslator.searched`, through the queue."""
+    rounds = searches(beam or max(choice.model.settings.beam, n_best), n_best)
+    sources, result = await computed(size, advance, coroutine, None)
     check_count(len(sources or ()))
     while sources is not None:
-        search, found = Search(version, model, *next(rounds)), []
+        search, found = Search(choice.version, choice.model, *next(rounds)), []
         for start in range(0, len(sources), limits.SENTENCES):  # Pieces outnumber sentences.
             found += await queue.run(search, sources[start : start + limits.SENTENCES])
         written = sum(len(each.text) + _SENTENCE for hypotheses in found for each in hypotheses)
-        sources, results = await computed(size + written, advance, coroutine, found)
-    check_count(sum(len(each.sentences) for each in results))  # With those that needed no model.
-    return results
+        sources, result = await computed(size + written, advance, coroutine, found)
+    return result

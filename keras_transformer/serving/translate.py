@@ -149,8 +149,8 @@ def add_translate_route(app: FastAPI, service: Service) -> None:
 
 
 async def _answer(service: Service, asked: Question) -> bytes:
-    choice = service.models.for_languages(asked.model, asked.source_lang, asked.target_lang)
     text = asked.text
+    choice = service.models.for_languages(asked.model, asked.source_lang, asked.target_lang, text)
     if asked.unwrap:
         text = await computed(len(text), without_wraps, text)
     [result] = await translated(service.queue, choice, [joined(text)], asked.n_best, asked.beam)

@@ -14,11 +14,12 @@ from typing import Any
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.run_folder import RunFolder
 from keras_transformer.exporting.versions import versions
-from keras_transformer.languages import Languages
+from keras_transformer.languages import Languages, language_tag, wants_traditional
 from keras_transformer.translation.tasks import TASKS
 from keras_transformer.translation.text_translator import TextTranslator
 
 POLL_SECONDS = 1.0
+TRADITIONAL = "zh-Hant"  # Any model that writes Simplified Chinese offers this too.
 _SWEEP_POLLS = 60
 CHECKPOINT = 0  # The version number of a run that has no export yet.
 Signatures = dict[str, Any]  # By name, each as TensorFlow Serving writes it in JSON.
@@ -39,7 +40,12 @@ class Version:
     def model_for(self, task: str, target_lang: str | None = None) -> TextTranslator:
         """The same object each time, so that requests for one task share batches."""
         settings = self.translator.settings.for_task(task, target_lang)
-        if (key := (settings.task, settings.prefix, settings.target_lang)) not in self._models:
+        written = target_lang or self.translator.traditional
+        traditional = wants_traditional(written, settings.target_lang) and language_tag(
+            str(written)
+        )
+        key = settings.task, settings.prefix, settings.target_lang, traditional
+        if key not in self._models:
             self._models[key] = self.translator.for_task(task, target_lang)
         return self._models[key]
 
@@ -55,7 +61,9 @@ class Version:
     def directions(self) -> list[Languages]:
         """In which it translates, the default one first."""
         choices = self.translator.settings.choices("translate")
-        return list(dict.fromkeys(each.languages for each in choices))
+        own = list(dict.fromkeys(each.languages for each in choices))
+        converted = [(x, TRADITIONAL) for x, y in own if wants_traditional(TRADITIONAL, y)]
+        return own + converted[:1] * all(y != TRADITIONAL for _, y in own)
 
 
 class VersionWatcher:

@@ -65,6 +65,14 @@ def as_target(items: Iterable[Item]) -> Pieces:
     return as_source(x if isinstance(x, str) or x.target is None else x.target for x in items)
 
 
+def written_out(translation: Iterable[Item], source: Iterable[Item]) -> list[Item]:
+    """A span that was made on the way, to hide an amount from a model, becomes its target text."""
+    own = set(spans_of(source))
+    return [
+        x.target if isinstance(x, Span) and x.target and x not in own else x for x in translation
+    ]
+
+
 def spelled(pieces: Iterable[Piece]) -> str:
     return "".join(piece if isinstance(piece, str) else piece.code for piece in pieces)
 

@@ -20,7 +20,7 @@ from keras_transformer.translation.long_texts import Answer, Window, answering, 
 from keras_transformer.translation.notices import cannot_generate
 from keras_transformer.translation.resources import FileName, Given, Resources, read_resources
 from keras_transformer.translation.settings import MAX_BEAM, Settings, check_beam
-from keras_transformer.translation.texts import Translated, searches, translating
+from keras_transformer.translation.texts import Translated, by_model, searches, translating
 
 if TYPE_CHECKING:
     from keras_transformer.plots import Attention, Explanation
@@ -46,7 +46,9 @@ class TextTranslator:
     def for_task(self, task: str, target_lang: str | None = None) -> Self:
         """The same model, set to "translate", "summarize" or "answer"."""
         settings = self.settings.for_task(task, target_lang)
-        if target_lang and (self.traditional or wants_traditional(target_lang, settings.target_lang)):
+        if target_lang and (
+            self.traditional or wants_traditional(target_lang, settings.target_lang)
+        ):
             other = self.with_settings(settings)
             other.asked_lang = target_lang
             return other
@@ -213,17 +215,26 @@ class TextTranslator:
     ) -> list[Translated]:
         """The same for texts that hold a file's tags."""
         model = self.for_task("translate")
-        beam = max(model.settings.beam, n_best) if beam is None else beam
+        translate = by_model(model.settings, model.engine.count_tokens)
+        coroutine = translating(
+            texts, model.settings, translate, resources, whole_lines, model.traditional
+        )
+        return model.searched(coroutine, n_best, beam, report)
+
+    def searched(
+        self, coroutine: Coroutine[T], n_best: int, beam: int | None, report: Report | None
+    ) -> T:
+        """Run a coroutine that is to be sent hypotheses, from each of the `searches` in turn."""
+        beam = max(self.settings.beam, n_best) if beam is None else beam
         check_beam(beam, n_best)
         rounds = searches(beam, n_best)
 
         def search(sources: list[str]) -> list[list[Translation]]:
             (beam, n_best), unique = next(rounds), list(dict.fromkeys(sources))
-            found = dict(zip(unique, model.hypotheses(unique, beam, n_best, report), strict=True))
+            found = dict(zip(unique, self.hypotheses(unique, beam, n_best, report), strict=True))
             return [found[source] for source in sources]
 
-        count = model.engine.count_tokens
-        return finish(translating(texts, model.settings, count, resources, whole_lines), search)
+        return finish(coroutine, search)
 
     def alternatives(
         self,

@@ -1,14 +1,15 @@
 """Translating whole texts: reuse, protect, split, translate each sentence, and join."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 from unicodedata import normalize
 
 from keras_transformer.formats.pairs import Pair
 from keras_transformer.formats.segments import Pieces, joined
-from keras_transformer.languages import HAN, is_chinese
+from keras_transformer.languages import HAN, Languages, is_chinese, to_traditional
 from keras_transformer.translation import notices, preparing
 from keras_transformer.translation.coroutines import Coroutine, together
 from keras_transformer.translation.engine import Translation, different
@@ -36,7 +37,11 @@ from keras_transformer.translation.spans import (
     spelled,
     unmatched,
     with_spans,
+    written_out,
 )
+
+# A sentence, and its text's language token if it has one -> its translations, best first.
+Translate = Callable[[list[Item], str], Coroutine[list[Version]]]
 
 
 class Sentence(NamedTuple):
@@ -76,30 +81,81 @@ def searches(beam: int, n_best: int) -> Iterator[tuple[int, int | None]]:
 def translating(
     texts: Sequence[Pieces],
     settings: Settings,
-    count_tokens: CountTokens,
+    translate: Translate,
     resources: Resources,
     whole_lines: bool = False,
+    traditional: str | None = None,
 ) -> Coroutine[list[Translated]]:
-    """It is to be sent each source's hypotheses, from each of the `searches` in turn."""
+    """It yields, and is to be sent, whatever `translate` does for each sentence.
+
+    With `traditional`, such as "zh-TW", what the model writes is put into those characters.
+    """
     return together(
-        [_text(pieces, settings, count_tokens, resources, whole_lines) for pieces in texts]
+        [
+            _text(pieces, settings, translate, resources, whole_lines, traditional)
+            for pieces in texts
+        ]
+    )
+
+
+def by_model(settings: Settings, count_tokens: CountTokens) -> Translate:
+    """Its coroutines are to be sent each source's hypotheses, from the `searches` in turn."""
+    return partial(_versions, settings, count_tokens)
+
+
+def _versions(
+    settings: Settings, count_tokens: CountTokens, source: list[Item], token: str
+) -> Coroutine[list[Version]]:
+    languages = _languages(settings, token)
+
+    def within_window(sentence: list[Item], is_part: bool = False) -> Coroutine[list[Version]]:
+        """One that does not fit is cut at every semicolon, and then wherever it must be."""
+        pauses = 4 if _is_too_long(sentence, settings, count_tokens) else int(is_part)
+        if pauses and (halves := halved(sentence, pauses)):
+            return [(yield from by_clauses(halves, languages, lambda x: within_window(x, True)))]
+        return (yield from with_retries(sentence, languages, token))
+
+    def mended(translation: list[Item]) -> list[Item]:
+        text = flat(translation)
+        if text == read and spans_of(translation) == spans_of(source):
+            return source
+        if read != flat(source):
+            text = preparing.with_copies_as_they_were(text, flat(source))
+        text = preparing.with_quotation_marks(text, languages[1])
+        return dealt(text, iter(spans_of(translation)))
+
+    read = preparing.prepared(flat(source), count_tokens, languages[0])
+    versions = yield from within_window(dealt(read, iter(spans_of(source))))
+    return [replace(version, items=mended(version.items)) for version in versions]
+
+
+def _languages(settings: Settings, token: str) -> Languages:
+    targets = {each["prefix"]: each["target_lang"] for each in settings.tasks}
+    return settings.source_lang, targets[token] if token else settings.target_lang
+
+
+def _in_traditional(version: Version, source: list[Item], lang: str) -> Version:
+    """The source's own spans, such as a glossary's terms, stay as they were written."""
+    items = written_out(version.items, source)
+    return replace(
+        version, items=[to_traditional(x, lang) if isinstance(x, str) else x for x in items]
     )
 
 
 def _text(
     pieces: Pieces,
     settings: Settings,
-    count_tokens: CountTokens,
+    translate: Translate,
     resources: Resources,
     whole_lines: bool,
+    traditional: str | None,
 ) -> Coroutine[Translated]:
     token, pieces = _language_token(pieces, settings)
     if known := resources.memory.find(pieces):
         version = _from_memory(items_of(known), pieces, resources.memory)
         sentence = _sentence(token, items_of(pieces), [version], settings)
         return Translated(known, sentence.alternatives, [sentence], version.faults, reused=True)
-    targets = {each["prefix"]: each["target_lang"] for each in settings.tasks}
-    languages = settings.source_lang, targets[token] if token else settings.target_lang
+    languages = _languages(settings, token)
     items = with_protected(items_of(pieces))
     items = with_spans(items, resources.glossary.find(flat(items)))
     items = paired(with_spans(items, preparing.unspellable(flat(items), settings)))
@@ -114,27 +170,10 @@ def _text(
     def coroutine(sentence: list[Item], known: list[Item] | None) -> Coroutine[list[Version]]:
         if known:
             return [_from_memory(known, as_source(sentence), resources.memory)]
-        if not _is_for_the_model(text := flat(sentence), has_han, languages[0]):
+        if not _is_for_the_model(flat(sentence), has_han, languages[0]):
             return [Version(sentence)]
-        plain = preparing.prepared(text, count_tokens, languages[0])
-        versions = yield from within_window(dealt(plain, iter(spans_of(sentence))))
-        return [replace(x, items=mended(x.items, sentence, plain)) for x in versions]
-
-    def within_window(sentence: list[Item], is_part: bool = False) -> Coroutine[list[Version]]:
-        """One that does not fit is cut at every semicolon, and then wherever it must be."""
-        pauses = 4 if _is_too_long(sentence, settings, count_tokens) else int(is_part)
-        if pauses and (halves := halved(sentence, pauses)):
-            return [(yield from by_clauses(halves, languages, lambda x: within_window(x, True)))]
-        return (yield from with_retries(sentence, languages, token))
-
-    def mended(translation: list[Item], source: list[Item], read: str) -> list[Item]:
-        text = flat(translation)
-        if text == read and spans_of(translation) == spans_of(source):
-            return source
-        if read != flat(source):
-            text = preparing.with_copies_as_they_were(text, flat(source))
-        text = preparing.with_quotation_marks(text, languages[1])
-        return dealt(text, iter(spans_of(translation)))
+        versions = yield from translate(sentence, token)
+        return [_in_traditional(x, sentence, traditional) if traditional else x for x in versions]
 
     def whole(versions: list[Version]) -> Version:
         texts = [flat(version.items) for version in versions]

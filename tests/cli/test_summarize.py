@@ -12,7 +12,7 @@ TEXT = "Café one.\n" + "Nothing happened here.\n" * 50 + "Ask ADA about it.\n"
 
 @pytest.fixture
 def read(cli, monkeypatch):
-    def opened(place, prefix, task, engine):
+    def opened(place, prefix, task, engine, quickest):
         return Reader().for_task(task)
 
     monkeypatch.setattr(sys.modules["keras_transformer.cli.summarize"], "opened", opened)

@@ -13,6 +13,7 @@ def translate(cli, monkeypatch, tmp_path):
     model = Scripted(lambda source: [source.upper()], "de")
     command = sys.modules["keras_transformer.cli.translate"]
     monkeypatch.setattr(command, "opened", lambda *_: model)
+    monkeypatch.setattr(command, "load_route", lambda *_, **__: model)
     monkeypatch.setattr(command, "one_batch_on_each_core", lambda: None)
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.md").write_text("# Acme door\n\nHello.\n\nTake the **big** one.\n")
@@ -47,7 +48,7 @@ def test_with_nothing_changed_no_model_is_loaded(translate, tmp_path, monkeypatc
     assert "Wrote b.md" in translate("--file", "a.md", "--out", "b.md").err
     (tmp_path / "b.md").write_text((tmp_path / "b.md").read_text().replace("HELLO", "Hallo"))
     before = {path: path.stat().st_mtime_ns for path in (tmp_path, *tmp_path.iterdir())}
-    monkeypatch.setattr(sys.modules["keras_transformer.cli.translate"], "opened", None)
+    monkeypatch.setattr(sys.modules["keras_transformer.cli.translate"], "load_route", None)
     result = translate("--file", "a.md", "--out", "b.md", "--json")
     assert "b.md is up to date. Segments: 0 translated, 3 kept" in result.err
     assert json.loads(result.out)["kept"] == 3

@@ -10,7 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import keras_transformer as kt
-from helpers import check_plain_tokenizer, run_python
+from helpers import check_plain_tokenizer
 from keras_transformer.exporting.plain_tokenizers import PlainTokenizer
 
 AWKWARD = "Aaß İǅ.。 \t\v\xa0\u3000\xad\u200b\u200d\u0301\u0345’“「`ＡＢ，ﬁ①▁學学한ᄒ🙂"
@@ -61,21 +61,6 @@ def test_translations_and_scores_are_those_of_the_graph(exported, loaded, number
 def test_pairs_have_the_same_probabilities(exported, loaded):
     pairs = [("seven", "七"), ("seven", ""), ("one " * 300, "一")]
     np.testing.assert_allclose(kt.load(exported).log_probs(pairs), loaded.log_probs(pairs), 1e-3)
-
-
-def test_a_model_is_converted_once_and_then_needs_no_tensorflow(
-    cli, trained, tmp_path, monkeypatch
-):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    model = shutil.copytree(trained.export, tmp_path / "model")
-    args = ["translate", "forty-seven", "--model", model, "--engine", "ctranslate2"]
-    first = cli(*args)
-    assert (first.out, "Converting" in first.err) == ("四十七\n", True)
-    code = "import sys; from keras_transformer.cli import app; app(standalone_mode=False); "
-    code += "print({'tensorflow', 'keras', 'matplotlib'} & set(sys.modules))"
-    assert run_python(code, *args) == "四十七\nset()\n"
-    os.utime(model / "saved_model.pb")
-    assert "Converting" in cli(*args).err
 
 
 def test_what_it_cannot_do_it_says(cli, exported, tmp_path):

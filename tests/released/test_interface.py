@@ -13,8 +13,9 @@ from interface import arguments, flags
 
 LISTS = sorted(Path(__file__).parent.glob("*.json"))
 each_release = pytest.mark.parametrize("path", LISTS, ids=lambda path: path.stem)
-# The breaks that CHANGELOG.md gives an upgrade step for: (name, then) -> now.
-CHANGED = {("LanguageModel", "pad_id=0"): "pad_id=None"}
+# The breaks that CHANGELOG.md gives an upgrade step for, and what became optional:
+# (name, then) -> now.
+CHANGED = {("LanguageModel", "pad_id=0"): "pad_id=None", ("load", "model"): "model=None"}
 INPUTS = padded([[4, 5, 6, 3], [7, 3]]), padded([[2, 8, 9], [2]])
 
 

@@ -6,6 +6,8 @@ from keras_transformer.errors import InputError
 from keras_transformer.serving.models import Served
 from keras_transformer.serving.options import named
 from keras_transformer.serving.watcher import VersionWatcher
+from keras_transformer.translation.glossary import Glossary
+from keras_transformer.translation.resources import Resources
 from keras_transformer.translation.settings import Settings
 from scripted import Reader, Shouter
 
@@ -27,13 +29,62 @@ def test_a_request_picks_by_name_or_by_languages(team):
 
 def test_an_unknown_pair_or_name_gets_the_choices(team):
     for choice, status, words in [
-        ({"target_lang": "fr"}, 400, "en to zh; zh to en"),
-        ({"target_lang": "zh-TW"}, 400, "into 'zh-TW'"),
-        ({"model": "en-zh", "target_lang": "en"}, 400, "Choose from: en to zh."),
+        ({"target_lang": "fr"}, 400, "en to zh, zh-Hant; zh to en"),
+        ({"source_lang": "zh", "target_lang": "zh-TW"}, 400, "into 'zh-TW'"),
+        ({"model": "en-zh", "target_lang": "en"}, 400, "Choose from: en to zh, zh-Hant."),
         ({"model": "other"}, 404, "en-zh, zh-en"),
     ]:
         found, answer = team.ask("/translate", {"text": "a", **choice})
         assert (found, words in answer["error"]) == (status, True), answer
+
+
+def test_chinese_goes_into_english_and_traditional_is_on_offer(serve, both_ways):
+    both_ways["en_zh"].mark = "里面"
+    client = serve(**both_ways)
+    assert client.ask("/translate", {"text": "猫"})[1]["model"] == "zh-en"
+    for target, wanted in [("zh", "里面"), ("zh-TW", "裡面"), ("zh-HK", "裏面"), (None, "里面")]:
+        answer = client.ask("/translate", {"text": "a", "target_lang": target})[1]
+        assert answer["translation"] == f"A{wanted}"
+    body = {"q": "a", "source": "en", "target": "zt"}
+    assert client.ask("/translate", body)[1]["translatedText"] == "A裡面"
+
+
+def test_two_models_reach_a_pair_through_english(serve, both_ways):
+    client = serve(**both_ways, en_de=Shouter("!"))
+    pair = {"source_lang": "zh", "target_lang": "de"}
+    assert client.ask("/health")[1]["through_english"] == [pair | {"model": "zh-en+en-de"}]
+    targets = {each["code"]: each["targets"] for each in client.ask("/languages")[1]}
+    assert targets["zh-Hans"] == ["en", "de"]
+    for named in ({}, {"model": "zh-en+en-de"}):
+        answer = client.ask("/translate", {"text": "猫 {x}", "attention": True} | pair | named)[1]
+        assert (answer["model"], answer["translation"]) == ("zh-en+en-de", "猫 {x} IN ENGLISH!")
+        assert "English" in answer["sentences"][0]["attention"]["source_tokens"]
+    assert client.ask("/translate", {"text": "猫", "model": "en-de"} | pair)[0] == 400
+    assert client.ask("/translate", {"text": "a", "target_lang": "de"})[1]["model"] == "en-de"
+    body = {"q": "<b>猫</b>", "source": "auto", "target": "de", "format": "html"}
+    assert "IN ENGLISH!" in client.ask("/translate", body)[1]["translatedText"]
+    answer = client.upload("a.po", 'msgid "猫"\nmsgstr ""\n'.encode(), source="zh", target="de")[1]
+    assert 'msgstr "猫 IN ENGLISH!"' in (po := client.download(answer).decode())
+    assert "Language: de" in po
+
+    direct = Shouter("?")
+    direct.settings = Settings("zh", "de")
+    client = serve(**both_ways, en_de=Shouter("!"), direct=direct)
+    assert client.ask("/translate", {"text": "猫"} | pair)[1]["model"] == "direct"
+
+
+def test_a_models_glossary_holds_in_its_own_step(serve):
+    def served(source, target, terms):
+        model = Shouter()
+        model.settings = Settings(source, target)
+        resources = Resources(Glossary(terms.items()))
+        return Served(source, VersionWatcher(None, lambda _: (model, {})), resources)
+
+    client = serve(
+        served("fr", "en", {"clé": "key", "Acme": ""}), served("en", "de", {"key": "Taste"})
+    )
+    body = {"text": "la clé Acme", "source_lang": "fr", "target_lang": "de"}
+    assert client.ask("/translate", body)[1]["translation"] == "LA Taste Acme"
 
 
 def test_health_lists_the_models_and_a_task_finds_the_one_that_can(serve):

@@ -13,7 +13,9 @@ export function showAttention(source, { translation, seen }, choice) {
   const [read, written] = seen ?? [source, translation];
   question = { text: read, translation: written, ...naming(choice) };
   note = "";
-  if (read !== source) {
+  if (choice.isThroughEnglish) {
+    note = `Your sentence went through English. This is the second model, which read “${shortened(read, 200)}”.`;
+  } else if (read !== source) {
     note = `The model read your sentence as “${shortened(read, 200)}”. Placeholders stand for what `
       + "must not change, such as numbers and links, which are then put back in the translation.";
   } else if (written !== translation) {

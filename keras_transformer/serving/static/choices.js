@@ -29,7 +29,7 @@ export const naming = ({ source, target, model }) => (
 
 /* The server may have been started again, with other models. */
 export async function refresh() {
-  const { models, key_required } = await health();
+  const { models, through_english, key_required } = await health();
   part("key-field").hidden = !key_required;
   if (lastSeen === (lastSeen = JSON.stringify(models))) return;
   offers = models.flatMap(({ name, tasks, languages }) =>
@@ -39,6 +39,9 @@ export async function refresh() {
       )),
     ),
   );
+  offers.push(...through_english.map(({ source_lang, target_lang, model }) => (
+    { task: "translate", source: source_lang, target: target_lang, model, isThroughEnglish: true }
+  )));
   show({});
 }
 

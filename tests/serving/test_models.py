@@ -55,8 +55,8 @@ def test_two_models_reach_a_pair_through_english(serve, both_ways):
     assert client.ask("/health")[1]["through_english"] == [pair | {"model": "zh-en+en-de"}]
     targets = {each["code"]: each["targets"] for each in client.ask("/languages")[1]}
     assert targets["zh-Hans"] == ["en", "de"]
-    for named in ({}, {"model": "zh-en+en-de"}):
-        answer = client.ask("/translate", {"text": "猫 {x}", "attention": True} | pair | named)[1]
+    for name in ({}, {"model": "zh-en+en-de"}):
+        answer = client.ask("/translate", {"text": "猫 {x}", "attention": True} | pair | name)[1]
         assert (answer["model"], answer["translation"]) == ("zh-en+en-de", "猫 {x} IN ENGLISH!")
         assert "English" in answer["sentences"][0]["attention"]["source_tokens"]
     assert client.ask("/translate", {"text": "猫", "model": "en-de"} | pair)[0] == 400

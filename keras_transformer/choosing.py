@@ -11,7 +11,13 @@ from typing import NamedTuple
 from keras_transformer import hub, shipped
 from keras_transformer.errors import InputError
 from keras_transformer.hub import NoSuchModel, Repository
-from keras_transformer.languages import Languages, closeness, language_tag, usual_scripts
+from keras_transformer.languages import (
+    Languages,
+    closeness,
+    language_name,
+    language_tag,
+    usual_scripts,
+)
 
 ENGLISH, CHINESE = "en", "zh"
 OPUS_MT = f"{shipped.HUB}Helsinki-NLP/opus-mt-"  # And then the pair, such as "en-de".
@@ -54,7 +60,7 @@ def route(source: str | None, target: str | None, ask_again: bool = False) -> Ro
     codes = _code(source), _code(target)
     if codes[0] == codes[1]:
         raise InputError(
-            f"The source and the target are both {_name(codes[0])}. Give two languages, with "
+            f"The source and the target are both {language_name(codes[0])}. Give two languages, with "
             "--source-lang and --target-lang."
         )
     if not ask_again and (step := on_this_machine(*codes)):
@@ -90,14 +96,16 @@ def _through_english(codes: tuple[str, str], halves: list[tuple[str, str]]) -> t
     if len(steps) == 2:
         return tuple(steps)
     raise InputError(
-        f"No model translates {_name(codes[0])} to {_name(codes[1])}: the hub has no "
+        f"No model translates {language_name(codes[0])} to {language_name(codes[1])}: the hub has no "
         f"{' and no '.join(str(_opus_mt(*each).place) for each in sought)}. Name another with "
         "--model, or train one."
     )
 
 
 def _cannot_fetch(codes: tuple[str, str], error: InputError) -> InputError:
-    return InputError(f"{_name(codes[0])} to {_name(codes[1])} needs a download. {error}")
+    return InputError(
+        f"{language_name(codes[0])} to {language_name(codes[1])} needs a download. {error}"
+    )
 
 
 def announced(chosen: Route) -> Route:
@@ -186,7 +194,7 @@ def check_source(languages: Languages, sample: str) -> None:
     is_english = scripts[0] == "Latin" and _code(target) != ENGLISH
     if not (is_english or ("Han" in scripts and not _is_japanese_or_korean(scripts))):
         raise InputError(
-            f"Which language is to be translated into {_name(_code(target))}? Only English and "
+            f"Which language is to be translated into {language_name(_code(target))}? Only English and "
             "Chinese are recognised. Give --source-lang."
         )
 
@@ -241,9 +249,3 @@ def _code(label: str) -> str:
     """As in the name of a model: no script and no region."""
     code = known_language(label).partition("-")[0]
     return _CODES.get(code, code)
-
-
-def _name(code: str) -> str:
-    import langcodes
-
-    return langcodes.get(code).display_name()

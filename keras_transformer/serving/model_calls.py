@@ -12,7 +12,7 @@ from keras_transformer.serving.models import Choice
 from keras_transformer.serving.request_queue import RequestQueue
 from keras_transformer.serving.watcher import Version
 from keras_transformer.translation.coroutines import Coroutine, advance
-from keras_transformer.translation.engine import Translation
+from keras_transformer.translation.engine import Hypothesis
 from keras_transformer.translation.pivoting import TwoSteps
 from keras_transformer.translation.resources import Resources
 from keras_transformer.translation.settings import check_beam
@@ -35,7 +35,7 @@ class Search:
         least = settings.max_output_tokens if settings.task == "summarize" else 0
         return min(max(_tokens(sentence), least), settings.max_tokens)
 
-    def __call__(self, sentences: list[str]) -> list[list[Translation]]:
+    def __call__(self, sentences: list[str]) -> list[list[Hypothesis]]:
         found = self.model.hypotheses(sentences, self.beam, self.n_best)
         if not all(found):
             raise FloatingPointError("No translation has a finite score.")

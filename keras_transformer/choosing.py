@@ -60,8 +60,8 @@ def route(source: str | None, target: str | None, ask_again: bool = False) -> Ro
     codes = _code(source), _code(target)
     if codes[0] == codes[1]:
         raise InputError(
-            f"The source and the target are both {language_name(codes[0])}. Give two languages, with "
-            "--source-lang and --target-lang."
+            f"The source and the target are both {language_name(codes[0])}. Give two languages, "
+            "with --source-lang and --target-lang."
         )
     if not ask_again and (step := on_this_machine(*codes)):
         return Route((step,), target)
@@ -96,16 +96,18 @@ def _through_english(codes: tuple[str, str], halves: list[tuple[str, str]]) -> t
     if len(steps) == 2:
         return tuple(steps)
     raise InputError(
-        f"No model translates {language_name(codes[0])} to {language_name(codes[1])}: the hub has no "
+        f"No model translates {_in_words(codes)}: the hub has no "
         f"{' and no '.join(str(_opus_mt(*each).place) for each in sought)}. Name another with "
         "--model, or train one."
     )
 
 
 def _cannot_fetch(codes: tuple[str, str], error: InputError) -> InputError:
-    return InputError(
-        f"{language_name(codes[0])} to {language_name(codes[1])} needs a download. {error}"
-    )
+    return InputError(f"{_in_words(codes)} needs a download. {error}")
+
+
+def _in_words(codes: tuple[str, str]) -> str:
+    return " to ".join(map(language_name, codes))
 
 
 def announced(chosen: Route) -> Route:
@@ -194,7 +196,7 @@ def check_source(languages: Languages, sample: str) -> None:
     is_english = scripts[0] == "Latin" and _code(target) != ENGLISH
     if not (is_english or ("Han" in scripts and not _is_japanese_or_korean(scripts))):
         raise InputError(
-            f"Which language is to be translated into {language_name(_code(target))}? Only English and "
+            f"Which language is to be translated into {language_name(target)}? Only English and "
             "Chinese are recognised. Give --source-lang."
         )
 

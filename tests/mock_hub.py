@@ -3,6 +3,7 @@
 import hashlib
 import http.server
 import io
+import itertools
 import json
 import threading
 from contextlib import contextmanager
@@ -28,11 +29,12 @@ class Hub(http.server.ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.endpoint = f"http://127.0.0.1:{self.server_port}"
         self.asked, self.refs, self.commits = [], {}, {}
+        self._count = itertools.count()
         self.cut = None  # The name of a file of which only half is ever sent.
         self.refusal = None  # A status, for everything.
 
     def publish(self, model, files, revision="main"):
-        commit = hashlib.sha1(f"{model}{len(self.commits)}".encode()).hexdigest()
+        commit = hashlib.sha1(f"{model}{next(self._count)}".encode()).hexdigest()
         self.refs[model, revision], self.commits[model, commit] = commit, files
         return commit
 

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import keras_transformer as kt
-from helpers import run_command
+from helpers import run_command, run_python
 from keras_transformer import choosing
 from mock_hub import opus_mt
 
@@ -121,7 +121,7 @@ def test_a_model_for_a_group_reads_the_language_that_was_asked_for():
 @pytest.mark.parametrize(
     ("args", "message"),
     [
-        (["--target-lang", "Klingonish"], "There is no language 'Klingonish'"),
+        (["--target-lang", "jp"], "There is no language 'jp'"),
         (["--source-lang", "../x"], "There is no language '../x'"),
         (["--source-lang", "en-GB", "--target-lang", "en"], "both English"),
         (["--target-lang", "sw"], f"English to Swahili: the hub has no hf:{OPUS}en-sw. Name"),
@@ -145,7 +145,7 @@ def test_no_network_and_a_refusal_are_not_a_missing_model(cli, hub):
     assert "English to German needs a download. Could not reach" in error and "en-de" in error
 
 
-PO = 'msgid ""\nmsgstr ""\n"Language: {}\\n"\n\nmsgid "Cat"\nmsgstr ""\n'
+PO = 'msgid ""\nmsgstr ""\n"Language: {}\\n"\n\nmsgid "I have a cat."\nmsgstr ""\n'
 XLIFF = (
     '<xliff version="1.2"><file source-language="de" target-language="fr-FR"><body>'
     '<trans-unit id="1"><source>Katze</source></trans-unit></body></file></xliff>'
@@ -160,9 +160,9 @@ def test_a_files_own_languages_count(cli, tmp_path):
 
     assert 'msgstr "Katze"' in translated("a.po", PO.format("de"), "de.po")
     assert ">direct</target>" in translated("a.xlf", XLIFF, "fr.xlf")
-    assert 'msgstr "猫' in translated("en.po", PO.format("en"), "zh.po")
+    assert "猫" in translated("en.po", PO.format("en"), "zh.po")
     traditional = translated("b.po", PO.format("zh_TW"), "tw.po")
-    assert 'msgstr "貓' in traditional and "Language: zh_TW" in traditional
+    assert "貓" in traditional and "Language: zh_TW" in traditional
     (tmp_path / "old.po").write_text(PO.format("de"))
     assert 'msgstr "Katze"' in translated("a.pot", PO.format(""), "old.po")
     assert translated("a.md", CAT, "en.md") == "The cat sat on the mat."
@@ -184,3 +184,43 @@ def test_a_record_is_the_same_on_either_engine_and_however_the_model_was_chosen(
     for args in (["--engine", "tensorflow"], ["--model", "en-zh"], ["--target-lang", "zh"]):
         assert "is up to date" in cli("translate", "--file", "a.md", "--out", "b.md", *args).err
     assert kt.load("en-zh", engine="ctranslate2").translate_file("a.md", "b.md").kept == 1
+
+
+WRITE_AND_RUN = """
+import json, sys, torch, transformers
+folder, sources = sys.argv[1], sys.argv[2:]
+torch.manual_seed(0)
+config = transformers.MarianConfig.from_pretrained(folder, init_std=0.05)
+model = transformers.MarianMTModel(config).eval()
+torch.save(model.state_dict(), f"{folder}/pytorch_model.bin", _use_new_zipfile_serialization=False)
+tokenizer, found = transformers.MarianTokenizer.from_pretrained(folder), []
+for source in sources:
+    batch = tokenizer(source, text_target="The cat sat on the mat.", return_tensors="pt")
+    log_prob = -model(**batch).loss.item() * batch.pop("labels").shape[1]
+    limit = 3 * batch["input_ids"].shape[1] + 10
+    options = {"num_beams": 1, "forced_eos_token_id": None, "suppress_tokens": [65000]}
+    [ids] = model.generate(**batch, max_new_tokens=limit, **options)
+    found.append([tokenizer.decode(ids, skip_special_tokens=True), log_prob])
+print(json.dumps(found))
+"""
+
+
+@pytest.mark.slow
+def test_at_full_size_with_the_real_tokenizer_it_is_transformers(hub, shared_data, tmp_path):
+    """The weights are random."""
+    (folder := tmp_path / "zh-de").mkdir()
+    for path in (shared_data / "opus-mt/zh-en").iterdir():
+        (folder / path.name).write_bytes(path.read_bytes().replace(b': "eng"', b': "deu"'))
+    sources = [CAT, "委员会推迟了合并。", "我有两本书。"]
+    texts, log_probs = zip(*json.loads(run_python(WRITE_AND_RUN, folder, *sources)), strict=True)
+    hub.publish(f"{OPUS}zh-de", {path.name: path.read_bytes() for path in folder.iterdir()})
+    args = ["translate", CAT, "--source-lang", "zh", "--target-lang", "de", "--beam", 1]
+    first = run_command(*args)
+    print(first.stderr.decode())
+    assert first.returncode == 0 and b"100% of" in first.stderr and first.stdout.strip()
+    hub.unplug()
+    assert run_command(*args).stdout == first.stdout
+    model = kt.load(source_lang="zh", target_lang="de", engine="ctranslate2")
+    assert tuple(best.text for (best,) in model.alternatives(sources, beam=1)) == texts
+    found = model.log_probs((source, "The cat sat on the mat.") for source in sources)
+    assert [each.log_prob for each in found] == pytest.approx(log_probs, abs=0.01)

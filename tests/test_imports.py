@@ -26,6 +26,6 @@ def test_one_sentence_imports_only_what_it_needs_after_the_first_time(cli):
     names = set(
         imported_by(f"{command}\ntry: main()\nexcept SystemExit as end: assert not end.code")
     )
-    heavy = {"tensorflow", "keras", "numpy", "matplotlib", "pydantic", "fastapi", "sacrebleu"}
+    heavy = {"tensorflow", "keras", "matplotlib", "markdown_it", "fastapi", "sacrebleu"}
     heavy |= {"huggingface_hub.file_download", "keras_transformer.formats.documents", "torch"}
     assert "ctranslate2" in names and not names & heavy

@@ -129,7 +129,14 @@ def _write(translator: Any, weights: Path, settings: Path) -> None:
     from keras_transformer.exporting.ctranslate2_export import write_weights
     from keras_transformer.exporting.saved_model import write_description
 
-    write_weights(translator, weights)
+    try:
+        write_weights(translator, weights)
+    except InputError:
+        raise
+    except (ValueError, TypeError, AttributeError, RuntimeError) as error:  # Of a user's own part.
+        raise InputError(
+            f"CTranslate2 cannot run this model ({error!s:.200}). Use --engine tensorflow."
+        ) from None
     settings.mkdir()
     write_description(translator, settings)
 

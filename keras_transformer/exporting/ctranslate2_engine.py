@@ -39,7 +39,7 @@ class CTranslate2Translator(TextTranslator):
     """A CTranslate2 export. It has every method that takes and gives text, but no Keras model.
 
     The cache of conversions keeps the description and the tokenizers `apart` from the weights.
-    This release wrote those, so they are spared a check that takes as long as translating does.
+    This release wrote those, so they are spared the check of their fields, which is slow to set up.
     """
 
     def __init__(self, folder: Path, apart: Path | None = None) -> None:

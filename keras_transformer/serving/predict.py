@@ -36,7 +36,7 @@ PLAIN_SIGNATURES = {  # Of a model that has no saved graph, but answers as if it
 
 async def predictions(service: Service, version: Version, texts: list[str]) -> list[Translation]:
     search = Search(version, version.bare, version.bare.settings.beam, n_best=1)
-    return [best for best, *_ in await service.queue.run(search, texts)]
+    return [Translation(*best[:3]) for best, *_ in await service.queue.run(search, texts)]
 
 
 def check_signature(name: Any) -> None:

@@ -13,7 +13,6 @@ from typing import Any
 
 from keras_transformer.corpus.report import notices
 from keras_transformer.errors import InputError, printable_errors
-from keras_transformer.formats.encodings import encodings_of
 from keras_transformer.formats.files import MAX_UNPACKED_MB
 from keras_transformer.formats.pairs import Corpus, Pair
 from keras_transformer.languages import Languages, closeness
@@ -77,6 +76,7 @@ def _corpus(given: Any, languages: Languages) -> Corpus:
 def _read_glossary(names: list[FileName], languages: Languages) -> tuple[Corpus, list[Path]]:
     from keras_transformer.corpus.inputs import expanded
     from keras_transformer.corpus.terms import read_terms
+    from keras_transformer.formats.encodings import encodings_of
 
     def read(asked: Languages) -> Corpus:
         return read_terms(
@@ -91,6 +91,7 @@ def _read_memory(
 ) -> tuple[Corpus, list[Path]]:
     from keras_transformer.corpus.inputs import expanded, find_inputs
     from keras_transformer.corpus.reading import read_inputs
+    from keras_transformer.formats.encodings import encodings_of
 
     with printable_errors():
         inputs = find_inputs(names, None, MAX_UNPACKED_MB, encodings_of(languages))

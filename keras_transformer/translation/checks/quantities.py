@@ -82,8 +82,6 @@ def lost_units(source: str, translation: str, languages: Languages) -> Iterator[
 
 
 def lost_times(source: str, translation: str, languages: Languages) -> Iterator[Loss]:
-    from babel.dates import format_time
-
     ours, theirs = languages
     if "time_format" not in words_of(theirs):
         return
@@ -102,6 +100,8 @@ def lost_times(source: str, translation: str, languages: Languages) -> Iterator[
             is_right = is_am or not (is_late_too or "clock" in words_of(theirs))
         is_right = is_right and not pattern_of(theirs, "malformed_time").search(translation)
         if not is_right and found["hour"] != "12":  # Languages disagree on what 12 at night is.
+            from babel.dates import format_time
+
             time = datetime.time(hour, int(found["minute"] or 0))
             written = format_time(
                 time, words_of(theirs)["time_format"], locale=locale_of(str(theirs))

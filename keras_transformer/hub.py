@@ -16,7 +16,7 @@ from keras_transformer.shipped import HUB
 
 _CONFIG = "config.json"  # Every model has one.
 _LARGE = 10**7  # Bytes.
-_WEIGHTS = (".safetensors", ".bin", ".h5")
+WEIGHT_SUFFIXES = (".safetensors", ".bin", ".h5")
 _COMMIT = re.compile("[0-9a-f]{40}")
 
 
@@ -122,7 +122,7 @@ class Repository:
 
         # One question first, because a download spends half a minute retrying a dead network.
         about, bar = self._metadata(file, commit), None
-        if (size := about.size) and (size >= _LARGE or file.endswith(_WEIGHTS)):
+        if (size := about.size) and (size >= _LARGE or file.endswith(WEIGHT_SUFFIXES)):
             _say(f"Downloading {file} of {self.name}, {size / 1e6:,.0f} MB, {self._licence()}...")
             bar = _progress_bar(size)
         path = Path(hub.hf_hub_download(self._model, file, revision=commit, tqdm_class=bar))

@@ -1,6 +1,7 @@
 """Languages choose the models, on a mock hub."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -92,11 +93,14 @@ def test_two_steps_are_downloaded_and_then_need_no_hub(cli, hub):
             use()
 
 
-def test_a_download_becomes_the_default(cli, hub):
+def test_a_download_becomes_the_default(cli, hub, tmp_path):
     assert "en-zh (the default for en to zh)" in cli("models").out
     listed = cli("models", "--download", "en-zh").out
     assert "en-zh (only with --model)" in listed and "zh-en (the default for zh to en)" in listed
     assert f"hf:{OPUS}en-zh (the default for en to zh)" in listed
+    shutil.rmtree(tmp_path / "hub")  # Its conversion is still there.
+    assert "hf:" not in cli("models").out
+    assert cli("models", "--download", "en-zh").out == listed
     hub.unplug()
     assert cli("translate", "Software").out == "软件\n"
     assert cli("translate", "Software", "--target-lang", "zh-TW").out == "軟件\n"

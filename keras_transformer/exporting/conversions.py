@@ -20,7 +20,7 @@ from keras_transformer.atomic import UNFINISHED, flush_to_disk
 from keras_transformer.errors import InputError
 from keras_transformer.exporting.ctranslate2_engine import CTranslate2Translator
 from keras_transformer.exporting.versions import files_of, newest
-from keras_transformer.hub import Repository
+from keras_transformer.hub import WEIGHT_SUFFIXES, Repository
 from keras_transformer.shipped import cache_folder
 from keras_transformer.version import __version__
 
@@ -45,6 +45,8 @@ def converted(
     if found := entry.opened():
         return found
     translator = original()
+    if isinstance(place, str):
+        entry = _Entry(place, prefix)  # With the weights that were just downloaded.
     try:
         with _locked(entry.cache):
             _tidy(entry.cache)
@@ -65,12 +67,14 @@ def converted(
 class _Entry:
     def __init__(self, place: Path | str, prefix: str | None) -> None:
         self.place, self.cache = place, cache_folder() / "ctranslate2"
-        if isinstance(place, str):  # The files of a commit never change.
-            self.source, stamps = Repository(place).need("config.json").parent, {}
+        if isinstance(place, str):  # A commit's files never change, but they come one by one.
+            self.source = Repository(place).need("config.json").parent
             name = place.removesuffix("@main")
+            files = [path for path in files_of(self.source) if path.suffix in WEIGHT_SUFFIXES]
         else:
             self.source = place.resolve()
-            name, stamps = str(self.source), _stamps(self.source, files_of(self.source))
+            name, files = str(self.source), files_of(self.source)
+        stamps = _stamps(self.source, files)
         self.folder, self.settings = self.cache / _digest(name), _digest(prefix)
         self.made_from = _digest(FORMAT_VERSION, __version__, str(self.source), stamps)
 

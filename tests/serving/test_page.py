@@ -421,3 +421,14 @@ def test_leaving_asks_first_only_while_a_file_runs(chromium, served):  # noqa: F
         expect(tab.locator("#files a")).to_have_text("Save a.de.txt")
         tab.reload()
         assert asked == ["beforeunload"]
+
+
+def test_a_pair_through_english_is_on_offer_with_the_second_models_attention(
+    visit, serve, both_ways
+):
+    tab = visit(serve(**both_ways, en_de=Shouter("!")))
+    tab.select_option("#source", "zh")
+    tab.select_option("#target", "de")
+    translates(tab, "猫", "猫 IN ENGLISH!")
+    expect(tab.locator("#attention-note")).to_contain_text("went through English")
+    expect(tab.locator(".kt-queries")).to_contain_text("ENGLISH!")

@@ -82,6 +82,8 @@ def targets_by_source(models: Models) -> dict[str, list[str]]:
             source, target = (with_script(language_tag(x) or str(x)) for x in languages)
             found[source] = list(dict.fromkeys([*found.get(source, []), target]))
             found.setdefault(target, [])
+    if found.get(TRADITIONAL) == [] and any(x.languages[0] == "zh" for x in models.directions()):
+        found[TRADITIONAL] = found.get("zh-Hans", [])  # A model's bare "zh" reads both.
     return found
 
 
@@ -93,7 +95,8 @@ def language(code: str) -> dict[str, Any]:
 def guesses(models: Models, text: str) -> list[Guess]:
     pairs = targets_by_source(models)
     # Both scripts of Chinese are one language to a model that reads it.
-    if not (known := [x for x in pairs if x != TRADITIONAL or pairs[x] or "zh-Hans" not in pairs]):
+    known = [x for x in pairs if x != TRADITIONAL or pairs[x] != pairs.get("zh-Hans")]
+    if not known:
         raise Refusal(
             400,
             "No model here knows its languages. Train one with --source-lang and --target-lang.",

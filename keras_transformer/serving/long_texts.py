@@ -13,6 +13,7 @@ from keras_transformer.serving.model_calls import Search
 from keras_transformer.serving.routes import add_route, model_field, strictly
 from keras_transformer.serving.service import Service
 from keras_transformer.translation.coroutines import advance
+from keras_transformer.translation.engine import Translation
 from keras_transformer.translation.long_texts import answering, summarizing
 from keras_transformer.translation.settings import MAX_BEAM
 
@@ -63,7 +64,8 @@ def add_reading_routes(app: FastAPI, service: Service) -> None:
                     f"The text fills {len(sources):,} of the model's windows, and the limit is "
                     f"{limits.WINDOWS}. Send it in parts.",
                 )
-            outputs = [found[0] for found in await service.queue.run(search, sources)]
+            found = await service.queue.run(search, sources)
+            outputs = [Translation(*best[:3]) for best, *_ in found]
             sources, results = await asyncio.to_thread(advance, coroutine, outputs)
         notice = await asyncio.to_thread(model.script_notice, asked.text)
         warnings = [notice] if notice else []

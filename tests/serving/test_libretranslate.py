@@ -24,8 +24,9 @@ def test_libretranslatepy(locked):
     assert client.translate("你好", "auto", "en") == "你好 in English"
     assert client.detect("你好") == [{"confidence": 100, "language": "zh-Hans"}]
     assert client.languages() == [
-        {"code": "en", "name": "English", "targets": ["zh-Hans"]},
+        {"code": "en", "name": "English", "targets": ["zh-Hans", "zh-Hant"]},
         {"code": "zh-Hans", "name": "Chinese (Simplified)", "targets": ["en"]},
+        {"code": "zh-Hant", "name": "Chinese (Traditional)", "targets": ["en"]},
     ]
     with pytest.raises(HTTPError, match="403"):
         LibreTranslateAPI(locked.url, "wrong").translate("a", "en", "zh")
@@ -110,7 +111,7 @@ def test_bad_requests_get_400_and_are_not_logged(team, caplog):
         (PAIR | {"q": ["a", 5]}, '"q"'),
         (PAIR | {"q": ["a"] * (limits.SENTENCES + 1)}, "limit is 1,024"),
         (secret | {"source": "en"}, '"target": Field required'),
-        (secret | {"source": "en", "target": "zt"}, "en to zh; zh to en"),
+        (secret | {"source": "en", "target": "ja"}, "en to zh, zh-Hant; zh to en"),
         (secret | {"source": "auto", "target": "fr"}, "into 'fr'"),
         (secret | PAIR | {"format": "pdf"}, "'text' or 'html'"),
         (secret | PAIR | {"alternatives": "many"}, "integer"),

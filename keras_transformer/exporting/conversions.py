@@ -47,6 +47,8 @@ def converted(
     translator = original()
     if isinstance(place, str):
         entry = _Entry(place, prefix)  # With the weights that were just downloaded.
+    if must:
+        _say(f"Converting {place} for CTranslate2, once, into {entry.folder}...")
     try:
         with _locked(entry.cache):
             _tidy(entry.cache)
@@ -66,7 +68,7 @@ def converted(
 
 class _Entry:
     def __init__(self, place: Path | str, prefix: str | None) -> None:
-        self.place, self.cache = place, cache_folder() / "ctranslate2"
+        self.cache = cache_folder() / "ctranslate2"
         if isinstance(place, str):  # A commit's files never change, but they come one by one.
             self.source = Repository(place).need("config.json").parent
             name = place.removesuffix("@main")
@@ -108,7 +110,6 @@ class _Entry:
             self._commit(draft, is_refused=False)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
-        _say(f"Converted {self.place} for CTranslate2, once, into {self.folder}.")
         return CTranslate2Translator(self.folder, self.folder / self.settings)
 
     def _commit(self, draft: Path, is_refused: bool) -> None:

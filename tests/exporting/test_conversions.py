@@ -29,10 +29,14 @@ def model(tmp_path):
 
 @pytest.fixture
 def converts(cli, model, cache):
+    def written():
+        return {path: path.stat().st_mtime_ns for path in cache.glob("[!.]*/manifest.json")}
+
     def run(*args):
+        before = written()
         done = cli("translate", "cat", "--model", model, *(args or ["--target-lang", "de"]))
         assert done.out == "Katze\n", done
-        return "Converted" in done.err
+        return bool(written().items() - before.items())
 
     return run
 

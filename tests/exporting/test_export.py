@@ -148,7 +148,7 @@ def test_a_runs_damaged_export_is_rebuilt_by_the_command_in_the_message(
 ):
     run = shutil.copytree(trained.run, tmp_path / "my run")
     os.truncate(run / "export/1/saved_model.pb", 500)
-    errors = [cli("translate", "one", "--model", run).error]
+    errors = [cli("translate", "one", "--model", run, "--engine", "tensorflow").error]
     errors.append(cli(*(run if arg == trained.run else arg for arg in trained.args)).error)
     shutil.rmtree(run / "export/1")
     (run / "export/1").mkdir()

@@ -177,6 +177,7 @@ def test_translate_splits_joins_and_explains(served):
             {"translation": "GO!", "score": -0.5, "truncated": False},
             {"translation": "GO!?", "score": -1.5, "truncated": False},
         ],
+        "confidence": 1.0,
         "warnings": [],
         "attention": {"source_tokens": ["Go!", "</s>"], "target_tokens": ["GO!", "</s>"]}
         | dict.fromkeys(["encoder", "decoder", "cross"], halves),

@@ -21,7 +21,7 @@ def _commands(asked: str | None) -> list[Callable]:
     from keras_transformer.cli.translate import translate
 
     quick: list[Callable] = [translate, summarize, answer]
-    if asked in (command.__name__ for command in quick):
+    if any(command.__name__ == asked for command in quick):
         return quick
     from keras_transformer.cli.attention import attention
     from keras_transformer.cli.corpus import corpus

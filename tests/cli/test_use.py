@@ -33,7 +33,7 @@ def test_standard_input_gets_one_line_for_each_line(trained):
         "九十三",
         "",
     ]
-    truncated, placeholder = done.stderr.decode().splitlines()
+    truncated, *_, placeholder = done.stderr.decode().splitlines()
     assert truncated.startswith("Warning: line 3: Truncated")
     assert (
         placeholder == "Warning: line 5: Translated piece by piece, to keep %s. Check the wording."

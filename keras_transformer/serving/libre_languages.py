@@ -15,6 +15,7 @@ from keras_transformer.languages import (
 )
 from keras_transformer.serving.limits import Refusal
 from keras_transformer.serving.models import Choice, Models, with_script
+from keras_transformer.serving.watcher import TRADITIONAL
 
 _SAMPLE = 2000  # Characters.
 _SCRIPTS = {  # Ways of writing that Unicode has no one script for.
@@ -76,11 +77,13 @@ _ALIASES = {"zh": "zh-Hans", "zt": "zh-Hant", "pb": "pt-BR"}
 def targets_by_source(models: Models) -> dict[str, list[str]]:
     """Every language is a key, since Weblate looks for both sides of a pair there."""
     found: dict[str, list[str]] = {}
-    for _, languages in models.directions():
+    for _, languages, _ in models.directions():
         if all(languages):
             source, target = (with_script(language_tag(x) or str(x)) for x in languages)
             found[source] = list(dict.fromkeys([*found.get(source, []), target]))
             found.setdefault(target, [])
+    if found.get(TRADITIONAL) == [] and any(x.languages[0] == "zh" for x in models.directions()):
+        found[TRADITIONAL] = found.get("zh-Hans", [])  # A model's bare "zh" reads both.
     return found
 
 
@@ -90,7 +93,10 @@ def language(code: str) -> dict[str, Any]:
 
 
 def guesses(models: Models, text: str) -> list[Guess]:
-    if not (known := list(targets_by_source(models))):
+    pairs = targets_by_source(models)
+    # Both scripts of Chinese are one language to a model that reads it.
+    known = [x for x in pairs if x != TRADITIONAL or pairs[x] != pairs.get("zh-Hans")]
+    if not known:
         raise Refusal(
             400,
             "No model here knows its languages. Train one with --source-lang and --target-lang.",

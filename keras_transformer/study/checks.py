@@ -109,7 +109,7 @@ def _same(found: Any, expected: Any) -> bool:
     if isinstance(expected, tuple):
         is_as_long = isinstance(found, tuple | list) and len(found) == len(expected)
         return is_as_long and all(map(_same, found, expected))
-    if _shape(found) != _shape(expected):
+    if _shape_in_words(found) != _shape_in_words(expected):
         return False
     found, expected = np.asarray(found, float), np.asarray(expected, float)
     size = np.abs(expected[np.isfinite(expected)]).max(initial=0)
@@ -120,9 +120,9 @@ def _is_mask(value: Any) -> bool:
     return not isinstance(value, tuple) and np.asarray(value).dtype == bool
 
 
-def _shape(value: Any) -> str:
+def _shape_in_words(value: Any) -> str:
     if isinstance(value, tuple):
-        return " and ".join(map(_shape, value))
+        return " and ".join(map(_shape_in_words, value))
     return str(tuple(np.shape(value)))
 
 
@@ -132,12 +132,14 @@ def _hint(found: Any, case: Case) -> str:
         for made in itertools.combinations(case.hints, count):
             if _same(found, case.output_with(set(made))):
                 return " Also: ".join(case.hints[mistake] for mistake in made)
-    if _shape(found) != _shape(case.expected):
-        given = " and ".join(_shape(x) for x in case.inputs if np.ndim(tf.nest.flatten(x)[0]))
+    if _shape_in_words(found) != _shape_in_words(case.expected):
+        given = " and ".join(
+            _shape_in_words(x) for x in case.inputs if np.ndim(tf.nest.flatten(x)[0])
+        )
         return (
             f"It should return {case.returns}. "
             + (f"For inputs of {given}, that" if given else "Here that")
-            + f" is {_shape(case.expected)}, but yours gives {_shape(found)}."
+            + f" is {_shape_in_words(case.expected)}, but yours gives {_shape_in_words(found)}."
         )
     if not all(np.isfinite(np.asarray(x, float)).all() for x in tf.nest.flatten(found)):
         return "It gives NaN or infinity. Look for a division by 0, or for an infinite score."

@@ -54,8 +54,10 @@ def test_a_line_is_answered_before_the_next_is_typed_and_a_bad_one_gets_a_messag
 
 def test_n_best_as_text_and_as_json(cli, trained):
     args = ["translate", "forty-seven", "--model", trained.export, "--n-best", 5]
+    assert cli(*args).out == "四十七\n"  # Other amounts fail the check.
+    args[1] = "seven"
     result = json.loads(cli(*args, "--json").out)
-    assert result["translation"] == "四十七"
+    assert result["translation"] == "七" and 0.5 < result["confidence"] <= 1
     assert [each["translation"] for each in result["n_best"]] == cli(*args).out[:-1].split("\t")
     assert len(result["n_best"]) == 5
 

@@ -120,7 +120,7 @@ class Trace:
         scores = q @ k.swapaxes(-1, -2)  # The layer scales its queries first, and never has these.
         self._keep(name, scores=scores)
         self._check("attention", scaled, scores / q.shape[3] ** 0.5)
-        self._check("attention", weights, _softmax(np.where(mask, _array(scaled), -np.inf)))
+        self._check("attention", weights, _plain_softmax(np.where(mask, _array(scaled), -np.inf)))
         self._check("attention", mixed, _array(weights) @ v)
         self._check("attention", update, linear(swap_axes(mixed), layer.heads.output_dense))
         return self._add_and_norm(name, add, x, update)
@@ -177,7 +177,9 @@ class Trace:
 
         self.predictions: list[list[dict[str, Any]]] = []
         vectors: dict[int, int] = {}  # A token's id -> its row of "output/vectors".
-        for at, (row, probabilities) in enumerate(zip(logits[0], _softmax(logits[0]), strict=True)):
+        for at, (row, probabilities) in enumerate(
+            zip(logits[0], _plain_softmax(logits[0]), strict=True)
+        ):
             best = np.argsort(-row, kind="stable")[:LIKELIEST].tolist()
             self.predictions.append(
                 [
@@ -250,6 +252,6 @@ def _affine(x: Tensor, dense: keras.layers.Dense) -> np.ndarray:
     return _array(x) @ _array(dense.kernel) + (0 if dense.bias is None else _array(dense.bias))
 
 
-def _softmax(x: np.ndarray) -> np.ndarray:
+def _plain_softmax(x: np.ndarray) -> np.ndarray:
     powers = np.exp(x - x.max(-1, keepdims=True))
     return powers / powers.sum(-1, keepdims=True)

@@ -73,7 +73,7 @@ def _other_language(words: list[str], lang: str | None) -> str | None:
     chances, own = language_chances(" ".join(words)), written_language(lang).partition("-")[0]
     best = max(chances, key=chances.__getitem__)
     is_sure = chances[best] > 0.9 and chances.get(own, 1) < 1e-4 and len(words) > _FEWEST_WORDS
-    return best if is_sure else None
+    return best if is_sure and best != "la" else None  # Latin is filler, as in "Lorem ipsum".
 
 
 @cache

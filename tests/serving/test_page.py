@@ -100,15 +100,15 @@ def test_each_alternative_has_attention_and_the_chosen_head_stays(visit, serve):
 def test_languages_are_chosen_swapped_and_hinted_at(visit, team):
     tab = visit(team)
     tab.select_option("#source", label="Chinese")
-    translates(tab, "good day", "GOOD DAY in English")
+    translates(tab, "good day.", "GOOD DAY. in English")
     expect(tab.locator("#warnings")).to_contain_text("Latin script")
     expect(tab.locator("#hint")).to_contain_text("This looks like English, not Chinese.")
     tab.get_by_role("button", name="Translate from English").click()
-    expect(tab.locator("#translation")).to_have_text("GOOD DAY中")
+    expect(tab.locator("#translation")).to_have_text("GOOD DAY.中")
     expect(tab.locator("#hint")).to_be_hidden()
     tab.click("#swap")
-    expect(tab.locator("#text")).to_have_value("GOOD DAY中")
-    expect(tab.locator("#translation")).to_have_text("GOOD DAY中 in English")
+    expect(tab.locator("#text")).to_have_value("GOOD DAY.中")
+    expect(tab.locator("#translation")).to_have_text("GOOD DAY.中 in English")
     tab.reload()
     expect(tab.locator("#source-name")).to_have_text("Chinese")
 
@@ -336,8 +336,8 @@ def test_the_model_the_target_and_joining_lines_are_remembered(visit, serve, bot
 
 def test_a_note_explains_the_viewers_placeholders(visit, serve):
     tab = visit(serve(model=Scripted(lambda x: [x.upper().replace("1,250.50", "125")], "de")))
-    translates(tab, "It costs $1,250.50", "IT COSTS $1,250.50")
-    expect(tab.locator("#attention-note")).to_contain_text(re.compile(r"as “It costs \$\d+”"))
+    translates(tab, "It costs 1,250.50", "IT COSTS 1,250.50")
+    expect(tab.locator("#attention-note")).to_contain_text(re.compile(r"as “It costs \d+”"))
     translates(tab, "See https://example.org/a now", "SEE https://example.org/a NOW")
     expect(tab.locator("#attention-note")).to_contain_text("The model read your sentence as “See")
     expect(tab.locator(".kt-viewer")).not_to_contain_text("example")

@@ -1,7 +1,7 @@
 """Beam search (paper, section 6.1). A beam of one is greedy search."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import tensorflow as tf
 from keras import ops
@@ -17,25 +17,19 @@ Step = Callable[[Tensor, Tensor, Tensor, Any], tuple[Tensor, Any]]
 # watch(before, growing, gains, tokens, after) sees each step of a search that runs eagerly.
 Watch = Callable[[Any, Tensor, Tensor, Tensor, Any], None]
 
-Hypotheses = TypeVar("Hypotheses", bound=Any)  # They have `ids`, `newest` and `parents`.
-
 IMPOSSIBLE = float("-inf")
 
 
 class Beam(NamedTuple):
-    """Each sentence's hypotheses, best first. All but `ids` are (batch, beam)."""
+    """Each sentence's hypotheses, best first. Ids are (batch, beam, room); the rest lack `room`."""
 
-    ids: Tensor  # (batch, beam, room). The end mark fills what is unused.
-    lengths: Tensor  # Tokens so far, the end mark included.
+    ids: Tensor  # Of the best that have ended. The end mark fills what is unused.
+    scores: Tensor  # Their log-probabilities, divided by the length penalty.
+    ended: Tensor  # (batch, 1). How many have.
+    open_ids: Tensor  # Of those that go on.
     log_probs: Tensor
-    scores: Tensor  # log_probs / length_penalty(lengths)
     newest: Tensor  # The last token.
     parents: Tensor
-
-
-def length_penalty(length: Tensor, alpha: float) -> Tensor:
-    """Every token lowers a probability, so without this short answers win (Wu et al., 2016)."""
-    return ((5 + tf.cast(length, tf.float32)) / 6) ** alpha
 
 
 def beam_search(
@@ -46,63 +40,27 @@ def beam_search(
     beam: Tensor,
     start_id: int,
     end_id: int,
-    n_best: Tensor = 1,
-    alpha: float = 0.6,
+    penalty: Callable[[Tensor], Tensor],
+    patience: Tensor,
     room: Tensor | None = None,
     watch: Watch | None = None,
 ) -> Beam:
-    """Keep the `beam` best hypotheses of each sentence until its `n_best` cannot be beaten.
+    """Extend each sentence's `beam` likeliest hypotheses, and set aside those that end.
+
+    A sentence is settled once `patience` times `beam` have ended. With a patience of 0 it is
+    settled, as in transformers, once none that goes on beats the worst of those kept.
 
     `limits` (batch,) caps each sentence's tokens. Nothing that happens to one sentence depends on
     another. Settled sentences leave the state, unless `room`, a fixed number of steps, asks for the
     fixed shapes that XLA needs.
     """
-    batch = tf.shape(limits)[0]
-    limits = limits[:, None]
+    batch, limits = tf.shape(limits)[0], limits[:, None]
+    longest = tf.reduce_max(limits) if room is None else room
+    # No hypothesis can have more children that survive, besides one that is the end mark.
+    children = beam + tf.cast(beam > 1, tf.int32)
 
-    def is_open(now: Beam) -> Tensor:
-        """Which hypotheses may still grow: those of unsettled sentences that have not ended."""
-        growing = (now.newest != end_id) & (now.lengths < limits) & (now.log_probs > IMPOSSIBLE)
-        hope = now.log_probs / length_penalty(limits, alpha)  # If all its next tokens were certain.
-        hope = tf.reduce_max(tf.where(growing, hope, IMPOSSIBLE), axis=1, keepdims=True)
-        safe = tf.reduce_sum(tf.cast(~growing & (now.scores >= hope), tf.int32), axis=1)
-        return growing & (safe < n_best)[:, None]
-
-    def select(now: Beam, growing: Tensor, gains: Tensor, tokens: Tensor, index: Tensor) -> tuple:
-        now = _select(now, growing, gains, tokens, index, end_id, alpha)
-        return now, is_open(now)
-
-    log_probs = first_log_probs(batch, beam)
-    zeros = tf.zeros([batch, beam], tf.int32)
-    ids = tf.fill([batch, beam, tf.reduce_max(limits) if room is None else room], end_id)
-    first = Beam(ids, zeros, log_probs, log_probs, zeros + start_id, zeros)
-    growing = (limits > 0) & (log_probs == 0)
-    # No hypothesis can have more than `beam` children that survive, so look no further.
-    return extend(
-        step, state, first, growing, select, children=beam, fixed=room is not None, watch=watch
-    )
-
-
-def first_log_probs(batch: Tensor, beam: Tensor) -> Tensor:
-    """All hypotheses start out alike, so only the first is possible."""
-    return tf.broadcast_to(tf.where(tf.range(beam) == 0, 0.0, IMPOSSIBLE), [batch, beam])
-
-
-def extend(
-    step: Step,
-    state: Any,
-    first: Hypotheses,
-    growing: Tensor,
-    select: Callable[..., tuple[Hypotheses, Tensor]],
-    children: Tensor,
-    fixed: bool,
-    watch: Watch | None = None,
-) -> Hypotheses:
-    """The loop: find each hypothesis's likeliest `children`, and `select` among them."""
-    batch, beam, room = tf.unstack(tf.shape(first.ids))
-
-    def advance(index: Tensor, now: Any, growing: Tensor, rows: Tensor, state: Any) -> tuple:
-        if fixed:
+    def advance(index: Tensor, now: Beam, growing: Tensor, rows: Tensor, state: Any) -> tuple:
+        if room is not None:
             log_probs, state = step(now.newest, now.parents, index, state)
             gains, tokens = _best_tokens(log_probs, beam, children)
         else:
@@ -113,14 +71,23 @@ def extend(
                 tf.scatter_nd(rows[:, None], x, [batch, beam, tf.shape(x)[2]])
                 for x in _best_tokens(log_probs, beam, children)
             )
-        after, still_growing = select(now, growing, gains, tokens, index)
+        gains = tf.where(growing[..., None], gains, IMPOSSIBLE)
+        divisor = penalty(tf.cast(index + 1, tf.float32))
+        after = _select(now, gains, tokens, index, divisor, end_id, is_last=index + 1 >= limits)
         if watch:
             watch(now, growing, gains, tokens, after)
-        return index + 1, after, still_growing, rows, state
+        can_win = after.log_probs[:, :1] / divisor > after.scores[:, -1:]
+        goes_on = tf.where(patience > 0, after.ended < patience * beam, can_win)
+        return index + 1, after, goes_on & (after.log_probs > IMPOSSIBLE), rows, state
 
-    start = (tf.constant(0), first, growing, tf.range(batch), state)
+    # All hypotheses start out alike, so only the first is possible. A blank has ended already.
+    log_probs = tf.broadcast_to(tf.where(tf.range(beam) == 0, 0.0, IMPOSSIBLE), [batch, beam])
+    scores = tf.where(limits > 0, IMPOSSIBLE, log_probs)
+    ids, zeros = tf.fill([batch, beam, longest], end_id), tf.zeros([batch, beam], tf.int32)
+    first = Beam(ids, scores, tf.zeros_like(limits), ids, log_probs, zeros + start_id, zeros)
+    start = (tf.constant(0), first, (limits > 0) & (log_probs == 0), tf.range(batch), state)
     return tf.while_loop(
-        lambda index, now, growing, rows, state: tf.reduce_any(growing) & (index < room),
+        lambda index, now, growing, rows, state: tf.reduce_any(growing) & (index < longest),
         advance,
         start,
         shape_invariants=tf.nest.map_structure(may_change, start),
@@ -136,34 +103,40 @@ def _best_tokens(log_probs: Tensor, beam: Tensor, count: Tensor) -> tuple[Tensor
 
 def _select(
     now: Beam,
-    growing: Tensor,
     gains: Tensor,
     tokens: Tensor,
     index: Tensor,
+    divisor: Tensor,
     end_id: int,
-    alpha: float,
+    is_last: Tensor,
 ) -> Beam:
     """Extend each hypothesis by each of its `tokens`, (batch, beam, children); keep the best."""
     batch, beam, children = tf.unstack(tf.shape(gains))
-    # A hypothesis that is over has one child: itself, unchanged.
-    gains = tf.where(growing[..., None], gains, tf.where(tf.range(children) == 0, 0.0, IMPOSSIBLE))
-    log_probs = now.log_probs[..., None] + gains
-    lengths = now.lengths + tf.cast(growing, tf.int32)
-    scores = log_probs / length_penalty(lengths, alpha)[..., None]
-    scores, chosen = tf.math.top_k(tf.reshape(scores, [batch, beam * children]), beam)
+    log_probs = tf.reshape(now.log_probs[..., None] + gains, [batch, beam * children])
+    # Twice the beam: even if `beam` of them end, as many go on.
+    log_probs, chosen = tf.math.top_k(log_probs, beam * tf.minimum(children, 2))
+    newest = _rows(tf.reshape(tokens, [batch, beam * children]), chosen)
     parents = chosen // children
-
-    def of_parent(x: Tensor) -> Tensor:
-        return tf.gather(x, parents, batch_dims=1)
-
-    def of_child(x: Tensor) -> Tensor:
-        return tf.gather(tf.reshape(x, [batch, beam * children]), chosen, batch_dims=1)
-
-    grew = of_parent(growing)
-    newest = tf.where(grew, of_child(tokens), of_parent(now.newest))
     here = tf.range(tf.shape(now.ids)[2]) == index
-    ids = tf.where(here, tf.where(grew, newest, end_id)[..., None], of_parent(now.ids))
-    return Beam(ids, of_parent(lengths), of_child(log_probs), scores, newest, parents)
+    ids = tf.where(here, newest[..., None], _rows(now.open_ids, parents))
+    ends = (newest == end_id) | is_last
+
+    new_scores = tf.where(ends, log_probs / divisor, IMPOSSIBLE)[:, :beam]
+    scores, best = tf.math.top_k(tf.concat([now.scores, new_scores], axis=1), beam)
+    log_probs, kept = tf.math.top_k(tf.where(ends, IMPOSSIBLE, log_probs), beam)
+    return Beam(
+        ids=_rows(tf.concat([now.ids, ids[:, :beam]], axis=1), best),
+        scores=scores,
+        ended=now.ended + tf.reduce_sum(tf.cast(new_scores > IMPOSSIBLE, tf.int32), 1, True),
+        open_ids=_rows(ids, kept),
+        log_probs=log_probs,
+        newest=_rows(newest, kept),
+        parents=_rows(parents, kept),
+    )
+
+
+def _rows(x: Tensor, chosen: Tensor) -> Tensor:
+    return tf.gather(x, chosen, batch_dims=1)
 
 
 def _drop_settled(rows: Tensor, state: Any, unsettled: Tensor) -> tuple[Tensor, Any]:

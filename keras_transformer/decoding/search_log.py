@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
-from keras_transformer.decoding.published_search import FullBeam
-from keras_transformer.decoding.search import Beam, length_penalty
+from keras_transformer.decoding.search import Beam
 from keras_transformer.decoding.tracing import labels_of
 from keras_transformer.layers.common import Tensor
 from keras_transformer.translation.settings import Settings
@@ -18,7 +17,7 @@ DROPPED_SHOWN = 4  # At each step, the best of those that were dropped. The rest
 
 
 class SearchLog:
-    """Give its `watch` to either search. It chooses nothing, and only reads what the beam holds."""
+    """Give its `watch` to `beam_search`. It chooses nothing, and only reads what the beam holds."""
 
     def __init__(self, tokenizer: Tokenizer, settings: Settings) -> None:
         self.tokenizer, self.settings = tokenizer, settings
@@ -28,7 +27,7 @@ class SearchLog:
         self, before: Any, growing: Tensor, gains: Tensor, tokens: Tensor, after: Any
     ) -> None:
         length = len(self.steps)
-        prefixes = (before.open_ids if isinstance(before, FullBeam) else before.ids)[0, :, :length]
+        prefixes = before.open_ids[0, :, :length]
         # A finished hypothesis competes as it is. Each of the others does so through its children.
         candidates: dict[Ids, tuple[float, float | None]] = {
             ids: (score, None) for ids, score in self._held(before, length).items()
@@ -38,7 +37,7 @@ class SearchLog:
             if grows:
                 del candidates[tuple(prefix)]
                 for gain, token in zip(*children, strict=True):
-                    score = (log_prob + gain) / self._penalty(length + 1)
+                    score = (log_prob + gain) / self.settings.penalty(length + 1)
                     candidates[(*prefix, token)] = score, math.exp(gain)
 
         kept = self._held(after, length + 1)
@@ -76,20 +75,13 @@ class SearchLog:
             "wins": ids == tuple(winner[: len(ids)]),
         }
 
-    def _held(self, beam: Beam | FullBeam, length: int) -> dict[Ids, float]:
+    def _held(self, beam: Beam, length: int) -> dict[Ids, float]:
         """Its hypotheses after `length` steps, with their scores."""
         rows = [*zip(beam.ids[0].numpy(), beam.scores[0].numpy(), strict=True)]
-        if isinstance(beam, FullBeam):  # It holds those that go on apart, and has not scored them.
-            scores = beam.log_probs[0].numpy() / self._penalty(max(length, 1))
-            rows += zip(beam.open_ids[0].numpy(), scores, strict=True)
+        scores = beam.log_probs[0].numpy() / self.settings.penalty(max(length, 1))
+        rows += zip(beam.open_ids[0].numpy(), scores, strict=True)
         return {
             tuple(self.up_to_the_end(ids[:length])): float(score)
             for ids, score in rows
             if math.isfinite(score)
         }
-
-    def _penalty(self, length: int) -> float:
-        alpha = self.settings.length_penalty
-        if self.settings.published_search:
-            return length**alpha
-        return float(length_penalty(length, alpha))

@@ -12,7 +12,6 @@ import tensorflow as tf
 from keras_transformer.corpus.tokenizers.tokenizer import Tokenizer
 from keras_transformer.decoding.cache import Cache
 from keras_transformer.decoding.graph_engine import GraphEngine, search_rules
-from keras_transformer.decoding.published_search import published_search
 from keras_transformer.decoding.rules import (
     at_least,
     forced,
@@ -31,7 +30,7 @@ from keras_transformer.layers.common import Tensor, check_not_quantized
 from keras_transformer.layers.weights import weights_hash
 from keras_transformer.plots.explanation import Explanation, check_length
 from keras_transformer.translation.engine import Engine
-from keras_transformer.translation.settings import Settings, check_beam
+from keras_transformer.translation.settings import PATIENCE, Settings, check_beam
 from keras_transformer.translation.text_translator import TextTranslator
 
 Rules = dict[str, Tensor]  # One task's values of SEARCH_RULES. They replace those of the Settings.
@@ -162,9 +161,9 @@ class Translator(tf.Module, TextTranslator):
             source_ids = tf.pad(source_ids, gap, constant_values=self.tokenizer.pad_id)
             under_xla = tf.function(write, jit_compile=True, autograph=False)
             room = longest_output(width, self.settings, rules)
-            ids, scores = under_xla(source_ids, limits, beam, n_best, room)
+            ids, scores = under_xla(source_ids, limits, beam, room)
         else:
-            ids, scores = write(source_ids, limits, beam, n_best)
+            ids, scores = write(source_ids, limits, beam)
         ids, scores = ids[:count, :n_best], scores[:count, :n_best]
 
         tokens = tf.reduce_sum(tf.cast(ids != self.target_tokenizer.end_id, tf.int32), axis=-1)
@@ -217,7 +216,7 @@ class Translator(tf.Module, TextTranslator):
 
         log, rules = SearchLog(marks, settings), search_rules(settings)
         limits = longest_output(tf.constant([len(ids)]), settings, rules)
-        arguments = tf.constant([ids]), limits, tf.constant(settings.beam), tf.constant(1)
+        arguments = tf.constant([ids]), limits, tf.constant(settings.beam)
         found, _ = write_ids(self.model, marks, settings, rules, *arguments, watch=log.watch)
         written = log.up_to_the_end(found[0, 0].numpy())
         check_length("translation", len(written))
@@ -292,7 +291,6 @@ def write_ids(
     source_ids: Tensor,
     limits: Tensor,
     beam: Tensor,
-    n_best: Tensor,
     room: Tensor | None = None,
     watch: Watch | None = None,
 ) -> tuple[Tensor, Tensor]:
@@ -336,18 +334,17 @@ def write_ids(
             log_probs = forced(marks.end_id, log_probs, index + 1 == rules["max_output_tokens"])
         return tf.nn.log_softmax(log_probs) if settings.renormalize else log_probs, cache
 
-    search: Any = partial(beam_search, n_best=n_best)
-    if settings.published_search:
-        search = partial(published_search, early_stopping=rules["early_stopping"])
+    patience = tf.cast(rules["early_stopping"], tf.int32)
     cache = model.encode(source_ids, beam, 0 if grow else room)
-    found = search(
+    found = beam_search(
         step,
         cache,
         limits,
         beam=beam,
         start_id=marks.start_id,
         end_id=marks.end_id,
-        alpha=rules["length_penalty"],
+        penalty=partial(settings.penalty, alpha=rules["length_penalty"]),
+        patience=patience if settings.published_search else PATIENCE,
         room=room,
         watch=watch,
     )

@@ -12,7 +12,7 @@ from keras_transformer.exporting.plain_tokenizers import PlainTokenizer, read_to
 from keras_transformer.formats.pairs import Pair
 from keras_transformer.process import callers, is_for_much_text
 from keras_transformer.translation.engine import Hypothesis, PairScore
-from keras_transformer.translation.settings import Settings
+from keras_transformer.translation.settings import PATIENCE, Settings
 from keras_transformer.translation.text_translator import TextTranslator
 
 if TYPE_CHECKING:
@@ -97,11 +97,15 @@ class CTranslate2Engine:
         first, bad_words = settings.first_id, settings.bad_words
         # It cannot force the end mark, so it stops one token sooner.
         longest = max(limits) - (settings.forced_end and max(limits) == settings.max_output_tokens)
+        # It lacks the rule of transformers that `early_stopping` replaces. Ours is the nearest.
+        is_early = beam == 1 or (settings.published_search and settings.early_stopping)
+        patience = 1 if is_early else PATIENCE
         results = self.model.translate_batch(
             [sources[row][:most] for row in rows],
             None if first is None else [[self.target.piece(first)]] * len(rows),
             beam_size=beam,
-            num_hypotheses=beam,
+            patience=patience,
+            num_hypotheses=patience * beam,
             length_penalty=settings.length_penalty,
             no_repeat_ngram_size=settings.no_repeat_ngram,
             suppress_sequences=[[piece] for piece in self.target.banned]
@@ -121,7 +125,8 @@ class CTranslate2Engine:
     def _translation(self, pieces: list[str], score: float, limit: int, is_cut: bool) -> Hypothesis:
         """CTranslate2 has one limit for a batch, and divides a score by length^alpha."""
         if not self.settings.published_search:
-            score *= (6 * len(pieces) / (5 + len(pieces))) ** self.settings.length_penalty
+            log_prob = score * len(pieces) ** self.settings.length_penalty
+            score = log_prob / self.settings.penalty(len(pieces))
         elif self.settings.forced_end and END not in pieces and len(pieces) + 1 == limit:
             score *= (len(pieces) / limit) ** self.settings.length_penalty  # With the end mark.
         confidence, pieces = self.settings.confidence(score, len(pieces)), pieces[:limit]

@@ -9,6 +9,9 @@ from keras_transformer.errors import InputError
 from keras_transformer.languages import LANGUAGE_TOKEN, preference
 
 MAX_BEAM = 32
+# A search goes on until this many times its beam have ended. With 1, a sentence in a hundred is
+# settled while its best hypothesis is still unfinished, and so loses its last clause.
+PATIENCE = 2
 MODELS_FOR = {
     "translate": "en-zh, hf:google-t5/t5-small and hf:Helsinki-NLP/opus-mt-en-de",
     "summarize": "hf:google-t5/t5-small and hf:facebook/bart-large-cnn",
@@ -40,8 +43,8 @@ class Settings:
     min_output_tokens: int = 1  # Text never becomes a blank.
     max_output_tokens: int = 0  # With the end mark. 0 leaves it to the two limits above.
     no_repeat_ngram: int = 0  # No run of so many tokens comes twice. 0 lets all repeat.
-    published_search: bool = False  # In place of the paper's. See decoding/published_search.py.
-    early_stopping: bool = False  # For that search.
+    published_search: bool = False  # Whether the beam ranks and stops as in transformers.
+    early_stopping: bool = False  # If so, whether it stops once `beam` have ended.
     first_id: int | None = None  # The token that every output opens with.
     forced_end: bool = False  # Whether the last of `max_output_tokens` must be the end mark.
     repetition_penalty: float = 1.0  # Above 1, a token that has come is less likely to come again.
@@ -57,10 +60,14 @@ class Settings:
         most = int(self.length_ratio * source_length) + 10
         return min(most, self.max_output_tokens or most, self.max_tokens)
 
+    def penalty(self, length: Any, alpha: Any = None) -> Any:
+        """Every token lowers a probability, so without this short answers win (Wu et al., 2016)."""
+        base = length if self.published_search else (5 + length) / 6
+        return base ** (self.length_penalty if alpha is None else alpha)
+
     def confidence(self, score: float, tokens: int) -> float:
         """From a hypothesis's score, by undoing the length penalty. `tokens` has the end mark."""
-        length = tokens if self.published_search else (5 + tokens) / 6
-        return math.exp(min(score, 0) * length**self.length_penalty / tokens)
+        return math.exp(min(score, 0) * self.penalty(tokens) / tokens)
 
     def as_task(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in (*NAMING, *SEARCH_RULES)}

@@ -13,8 +13,9 @@ from hypothesis import strategies as st
 import keras_transformer as kt
 from helpers import SIZES, padded, small_model
 from keras_transformer import study
-from keras_transformer.decoding.search import beam_search, length_penalty
+from keras_transformer.decoding.search import beam_search
 from keras_transformer.layers.variants import RelativeBias
+from keras_transformer.translation.settings import Settings
 
 START, END, LIMIT = 2, 3, 6
 DEPTHS = {
@@ -185,7 +186,8 @@ def model_and_search(name, compiled):
         cache = model.encode(source_ids, beam=3, room=room or 0)
         marks = {"start_id": START, "end_id": END}
         limits = tf.constant([LIMIT, 2])  # So that one sentence leaves before the other.
-        return beam_search(step, cache, limits, beam=3, n_best=3, room=room, **marks)
+        rules = {"penalty": Settings().penalty, "patience": 2}
+        return beam_search(step, cache, limits, beam=3, room=room, **marks, **rules)
 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -208,13 +210,14 @@ def test_search_scores_as_the_forward_pass_does(name, compiled, one, other):
     model, search = model_and_search(name, compiled)
     sources = padded([[5, *one[1:], END], [*other, END]], width=5)
     found = search(sources)
-    labels, lengths = found.ids.numpy().reshape(6, -1), found.lengths.numpy().reshape(6)
+    labels = found.ids.numpy().reshape(6, -1)
+    lengths = np.minimum((labels != END).sum(axis=1) + 1, np.repeat([LIMIT, 2], 3))
     inputs = sources.repeat(3, axis=0), np.pad(labels, [(0, 0), (1, 0)], constant_values=START)
 
     def scores_of(model):
         each = tf.gather(tf.nn.log_softmax(model(inputs)[:, :-1]), labels, batch_dims=2).numpy()
         total = np.where(np.arange(labels.shape[1]) < lengths[:, None], each, 0).sum(axis=1)
-        return total / length_penalty(lengths, 0.6).numpy()
+        return total / ((5 + lengths) / 6) ** 0.6
 
     np.testing.assert_allclose(found.scores.numpy().ravel(), scores_of(model), atol=1e-4)
     assert not np.allclose(scores_of(plain_model()), scores_of(model), atol=1e-3)  # It does act.

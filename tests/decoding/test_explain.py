@@ -47,9 +47,8 @@ def check_search(explanation, translator):
         assert all(each["ids"][:-1] in kept for each in new)
         assert all(each["ids"] in kept for each in step["candidates"] if each not in new)
         kept = {each["ids"] for each in step["candidates"] if each["kept"]}
-        if not settings.published_search:
-            fates = [each["kept"] for each in step["candidates"]]
-            assert len(kept) == settings.beam and fates == sorted(fates, reverse=True)
+        fates = [each["kept"] for each in new if not each["finished"]]
+        assert sum(fates) <= settings.beam and fates == sorted(fates, reverse=True)
 
 
 @pytest.mark.parametrize(

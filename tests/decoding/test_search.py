@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from keras_transformer.decoding.search import beam_search
+from keras_transformer.translation.settings import PATIENCE, Settings
 
 END, START, VOCAB, STATES = 0, 1, 3, 101
 
@@ -31,21 +32,23 @@ def searcher(room):
     vector, scalar = tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.int32)
 
     @tf.function(input_signature=[tf.TensorSpec([STATES, VOCAB]), vector, vector, scalar, scalar])
-    def search(table, sentences, limits, beam, n_best):
+    def search(table, sentences, limits, beam, patience):
         def step(ids, parents, index, hashes):
             hashes = (tf.gather(hashes, parents, batch_dims=1) * 7 + ids + 1) % STATES
             return tf.gather(table, hashes), hashes
 
         state = tf.tile(sentences[:, None], [1, beam])
         marks = {"start_id": START, "end_id": END}
-        return beam_search(step, state, limits, beam=beam, n_best=n_best, room=room, **marks)
+        rules = {"penalty": Settings().penalty, "patience": patience}
+        return beam_search(step, state, limits, beam=beam, room=room, **marks, **rules)
 
     return search
 
 
-def search(table, sentences, limits, beam, n_best=1, room=None):
-    found = searcher(room)(table, sentences, limits, beam, n_best)
-    ids, lengths, scores = (x.numpy()[:, :n_best] for x in (found.ids, found.lengths, found.scores))
+def search(table, sentences, limits, beam, n_best=1, room=None, patience=PATIENCE):
+    found = searcher(room)(table, sentences, limits, beam, patience)
+    ids, scores = (x.numpy()[:, :n_best] for x in (found.ids, found.scores))
+    lengths = np.minimum((ids != END).sum(-1) + 1, np.array(limits)[:, None])
     lengths = np.where(np.isfinite(scores), lengths, 0)
     tokens = [
         [each[:length].tolist() for each, length in zip(*row, strict=True)]
@@ -95,7 +98,17 @@ def test_batch_mates_change_nothing(seed, limits, beam, room):
         np.testing.assert_allclose(scores[sentence], own_scores[0], atol=1e-6)
 
 
-@given(seeds, st.integers(2, 5))
-def test_stopping_early_for_the_best_alone_finds_the_same_best(seed, beam):
-    one, every = (search(script(seed), [1, 2], [8, 6], beam, n)[0] for n in (1, beam))
-    assert one == [found[:1] for found in every]
+@given(seeds, st.integers(2, 5), st.integers(1, 3))
+def test_it_stops_once_enough_have_ended(seed, beam, patience):
+    table, limit, open_ones, ended = script(seed), 8, [(0.0, [])], []
+    while open_ones and len(ended) < patience * beam:
+        offers = [
+            (so_far + gain, [*tokens, token])
+            for so_far, tokens in open_ones
+            for token, gain in enumerate(log_probs_after(table, 5, tokens))
+        ]
+        offers.sort(reverse=True)
+        ended += [x for x in offers[:beam] if x[1][-1] == END or len(x[1]) == limit]
+        open_ones = [x for x in offers if x[1][-1] != END and len(x[1]) < limit][:beam]
+    best = max(log_prob / ((5 + len(tokens)) / 6) ** 0.6 for log_prob, tokens in ended)
+    assert search(table, [5], [limit], beam, patience=patience)[1] == pytest.approx(best, abs=1e-5)

@@ -23,9 +23,7 @@ const CODE = {
     ? ["tied_logits", "layers/embedding.py", "07_decoding", "Transformer"]
     : ["Transformer", "models/transformer.py", "07_decoding"],
   softmax: ["write_ids", "decoding/translator.py", "07_decoding", "greedy_search"],
-  search: DATA.search.published
-    ? ["published_search", "decoding/published_search.py", "07_decoding", "greedy_search"]
-    : ["beam_search", "decoding/search.py", "07_decoding", "greedy_search"],
+  search: ["beam_search", "decoding/search.py", "07_decoding", "greedy_search"],
 };
 
 const SUBLAYERS = { encoder: ["self", "ffn"], decoder: ["self", "cross", "ffn"] };

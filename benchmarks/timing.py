@@ -51,7 +51,10 @@ def _contend(entry: Entry, pipe: Connection) -> None:
     module, function = entry[0].rsplit(".", 1)
     if module == "keras_peer" or function == "matmul":
         os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"  # These two are faster with it.
-    turn: Turn = getattr(importlib.import_module(f"benchmarks.{module}"), function)(**entry[1])
+    make_turn = getattr(importlib.import_module(f"benchmarks.{module}"), function)
+    if torch := sys.modules.get("torch"):
+        torch.set_flush_denormal(True)  # As TensorFlow does. Threads that start later inherit it.
+    turn: Turn = make_turn(**entry[1])
     if not function.endswith("train"):  # Those have taken a step already.
         turn()
     pipe.send("started")
@@ -62,7 +65,14 @@ def _contend(entry: Entry, pipe: Connection) -> None:
         pipe.send((work / (time.perf_counter() - began), peak_mb()))
 
 
+def has_bfloat16() -> bool:
+    info = Path("/proc/cpuinfo")
+    return info.exists() and bool(re.search("avx512_bf16|amx_bf16", info.read_text()))
+
+
 def take_turns(entries: dict[str, Entry], rounds: int) -> dict[str, Result]:
+    # TensorFlow's allocator keeps freed memory for us. With these, glibc's does so for every peer.
+    os.environ.update(MALLOC_MMAP_THRESHOLD_="4000000000", MALLOC_TRIM_THRESHOLD_="4000000000")
     context = multiprocessing.get_context("spawn")
     pipes, results, processes = {}, {}, []
     try:

@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 import keras_transformer as kt
-from benchmarks.timing import machine, print_table, take_turns
+from benchmarks.timing import has_bfloat16, machine, print_table, take_turns
 
 
 def flops_per_token(ids: list, vocab_size: int, sizes: dict[str, Any]) -> float:
@@ -45,6 +45,8 @@ def compare(preset: str, rounds: int = 7) -> dict[str, float]:
     for dtype in ("float32", "bfloat16"):
         limit = {"flops_per_token": flops_per_token(**task), "dtype": dtype}
         entries[f"The limit in {dtype}"] = ("ours.matmul", limit)
+    if not has_bfloat16():  # It would be emulated, and take many times as long.
+        entries = {name: entry for name, entry in entries.items() if "bfloat16" not in name}
     results = take_turns(entries, rounds if small else 3)
     print_table(f"Training `{preset}`", "Real tokens/s", results)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from keras_transformer.errors import InputError
+from keras_transformer.plots.panels import open_panels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -66,8 +67,6 @@ def plot_architecture(*lit: str, ax: Axes | None = None) -> Figure:
     for part in lit:
         if part not in _PARTS:
             raise InputError(f"Figure 1 has no part {part!r}. Choose from: {', '.join(_PARTS)}.")
-    from keras_transformer.plots.panels import open_panels
-
     figure, [ax] = open_panels(ax, (4.9, 4.9))
     ax.set(xlim=(-0.5, 10.1), ylim=(-0.3, 11.3))
     ax.set_axis_off()

@@ -2,29 +2,13 @@
 
 from __future__ import annotations
 
-import io
 import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from keras_transformer.errors import InputError
-
-
-class NotebookFigure(Figure):
-    """A figure that shows itself when it is the value of a cell.
-
-    pyplot would keep every figure alive until it is closed, look for a display, and show a
-    returned figure twice. This one is an ordinary object that pyplot never hears of.
-    """
-
-    def _repr_png_(self) -> bytes:
-        png = io.BytesIO()
-        self.savefig(png, format="png")
-        return png.getvalue()
-
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -45,7 +29,7 @@ def open_panels(
 ) -> tuple[Figure, list[Axes]]:
     """Give `count` axes and their figure: the caller's if `given`, or else new ones."""
     if given is None:
-        from keras_transformer.plots.panels import NotebookFigure
+        from keras_transformer.plots.notebook_figure import NotebookFigure
 
         figure = NotebookFigure(figsize=size, layout="constrained")
         rows = math.ceil(count / columns)

@@ -83,16 +83,13 @@ class XliffCatalogue:
         xml = f"<{prefix}note {author}>{as_text(note, ' ')}</{prefix}note>"
         if old := next(filter(_is_ours, _notes(unit)), None):
             return old.start, old.end, xml
-        if unit.name == "trans-unit":
-            last = unit.children("source", "seg-source", "target")[-1]
-            return last.end, last.end, self._indent(last) + xml
-        if (box := unit.child("notes")) and box.end_tag:
-            return box.inside.start, box.inside.start, xml
-        xml = f"<{prefix}notes>{xml}</{prefix}notes>"
-        if box:
-            return box.start, box.end, xml
-        first = unit.children("originalData", "segment", "ignorable")[0]
-        return first.start, first.start, xml + self._indent(first)
+        first = unit.children("source", "originalData", "segment", "ignorable")[0]
+        xml = self._indent(first) + xml
+        if (box := _box_of_notes(unit)) and box.end_tag:
+            end = box.inside.start + len(self.text[box.inside].rstrip())
+            return end, end, xml
+        start, end = (box.start, box.end) if box else (first.start, first.start)
+        return start, end, f"<{prefix}notes>{xml}</{prefix}notes>"
 
     def merged(
         self, document: Document, kept: Mapping[Unit, Kept], orphans: Sequence[Kept]

@@ -28,7 +28,7 @@ def lost_latin_words(source: str, translation: str, languages: Languages) -> Ite
     if is_chinese(languages[0]) and HAN.search(source):
         for found in _LATIN_WORD.finditer(source):
             is_unit = re.search(r"\d ?$", source[max(found.start() - 2, 0) : found.start()])
-            is_currency = source.startswith("$", found.end())
+            is_currency = source.startswith(("$", "¥"), found.end())
             is_gloss = re.search(
                 r"[(（][^()（）]*$", source[max(found.start() - 60, 0) : found.start()]
             )

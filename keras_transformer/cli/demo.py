@@ -40,7 +40,8 @@ def demo(
     exported = Run(Data(corpus, train, valid), out, options).train()
 
     print(f"\nExported to {exported}. Loaded back, it translates numbers that it never saw:\n")
-    answers = kt.load(out).translate(english for english, _ in test)
+    # The model alone. `translate` would check each number, and mend its mistakes.
+    answers = [best.text for [best] in kt.load(out).alternatives(english for english, _ in test)]
     results = sorted(zip(test, answers, strict=True), key=lambda result: len(result[0][0]))
     for (english, chinese), answer in results[:: len(results) // 6]:
         print(f"  {english}\n    {answer}{'' if answer == chinese else f'  (wrong: {chinese})'}")

@@ -50,7 +50,7 @@ def compare(other: Path, rounds: int = 11) -> None:
         for name, folder in checkouts.items():
             export = [
                 "export",
-                HERE / "saved_models/multi30k-en-de",
+                other / "saved_models/multi30k-en-de",  # An older format opens in both.
                 "--out",
                 exports[name]["model"],
             ]

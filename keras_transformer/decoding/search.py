@@ -42,13 +42,15 @@ def beam_search(
     end_id: int,
     penalty: Callable[[Tensor], Tensor],
     patience: Tensor,
+    n_best: Tensor,
     room: Tensor | None = None,
     watch: Watch | None = None,
 ) -> Beam:
     """Extend each sentence's `beam` likeliest hypotheses, and set aside those that end.
 
     A sentence is settled once `patience` times `beam` have ended. With a patience of 0 it is
-    settled, as in transformers, once none that goes on beats the worst of those kept.
+    settled, as in transformers, once none that goes on beats the worst of those kept. Either way it
+    leaves sooner if its `n_best` cannot be beaten, which changes none of those.
 
     `limits` (batch,) caps each sentence's tokens. Nothing that happens to one sentence depends on
     another. Settled sentences leave the state, unless `room`, a fixed number of steps, asks for the
@@ -78,6 +80,9 @@ def beam_search(
             watch(now, growing, gains, tokens, after)
         can_win = after.log_probs[:, :1] / divisor > after.scores[:, -1:]
         goes_on = tf.where(patience > 0, after.ended < patience * beam, can_win)
+        # What the best would score if all its next tokens were certain.
+        hope = after.log_probs[:, :1] / tf.maximum(penalty(tf.cast(limits, tf.float32)), divisor)
+        goes_on &= hope > tf.gather(after.scores, [tf.minimum(n_best, beam) - 1], axis=1)
         return index + 1, after, goes_on & (after.log_probs > IMPOSSIBLE), rows, state
 
     # All hypotheses start out alike, so only the first is possible. A blank has ended already.

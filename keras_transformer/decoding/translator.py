@@ -161,9 +161,9 @@ class Translator(tf.Module, TextTranslator):
             source_ids = tf.pad(source_ids, gap, constant_values=self.tokenizer.pad_id)
             under_xla = tf.function(write, jit_compile=True, autograph=False)
             room = longest_output(width, self.settings, rules)
-            ids, scores = under_xla(source_ids, limits, beam, room)
+            ids, scores = under_xla(source_ids, limits, beam, n_best, room)
         else:
-            ids, scores = write(source_ids, limits, beam)
+            ids, scores = write(source_ids, limits, beam, n_best)
         ids, scores = ids[:count, :n_best], scores[:count, :n_best]
 
         tokens = tf.reduce_sum(tf.cast(ids != self.target_tokenizer.end_id, tf.int32), axis=-1)
@@ -216,7 +216,7 @@ class Translator(tf.Module, TextTranslator):
 
         log, rules = SearchLog(marks, settings), search_rules(settings)
         limits = longest_output(tf.constant([len(ids)]), settings, rules)
-        arguments = tf.constant([ids]), limits, tf.constant(settings.beam)
+        arguments = tf.constant([ids]), limits, tf.constant(settings.beam), tf.constant(1)
         found, _ = write_ids(self.model, marks, settings, rules, *arguments, watch=log.watch)
         written = log.up_to_the_end(found[0, 0].numpy())
         check_length("translation", len(written))
@@ -291,6 +291,7 @@ def write_ids(
     source_ids: Tensor,
     limits: Tensor,
     beam: Tensor,
+    n_best: Tensor,
     room: Tensor | None = None,
     watch: Watch | None = None,
 ) -> tuple[Tensor, Tensor]:
@@ -345,6 +346,7 @@ def write_ids(
         end_id=marks.end_id,
         penalty=partial(settings.penalty, alpha=rules["length_penalty"]),
         patience=patience if settings.published_search else PATIENCE,
+        n_best=n_best,
         room=room,
         watch=watch,
     )

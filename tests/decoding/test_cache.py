@@ -186,7 +186,7 @@ def model_and_search(name, compiled):
         cache = model.encode(source_ids, beam=3, room=room or 0)
         marks = {"start_id": START, "end_id": END}
         limits = tf.constant([LIMIT, 2])  # So that one sentence leaves before the other.
-        rules = {"penalty": Settings().penalty, "patience": 2}
+        rules = {"penalty": Settings().penalty, "patience": 2, "n_best": 3}
         return beam_search(step, cache, limits, beam=3, room=room, **marks, **rules)
 
     with warnings.catch_warnings(record=True) as caught:

@@ -31,22 +31,22 @@ def log_probs_after(table, sentence, prefix):
 def searcher(room):
     vector, scalar = tf.TensorSpec([None], tf.int32), tf.TensorSpec([], tf.int32)
 
-    @tf.function(input_signature=[tf.TensorSpec([STATES, VOCAB]), vector, vector, scalar, scalar])
-    def search(table, sentences, limits, beam, patience):
+    @tf.function(input_signature=[tf.TensorSpec([STATES, VOCAB]), vector, vector, *[scalar] * 3])
+    def search(table, sentences, limits, beam, patience, n_best):
         def step(ids, parents, index, hashes):
             hashes = (tf.gather(hashes, parents, batch_dims=1) * 7 + ids + 1) % STATES
             return tf.gather(table, hashes), hashes
 
         state = tf.tile(sentences[:, None], [1, beam])
         marks = {"start_id": START, "end_id": END}
-        rules = {"penalty": Settings().penalty, "patience": patience}
+        rules = {"penalty": Settings().penalty, "patience": patience, "n_best": n_best}
         return beam_search(step, state, limits, beam=beam, room=room, **marks, **rules)
 
     return search
 
 
 def search(table, sentences, limits, beam, n_best=1, room=None, patience=PATIENCE):
-    found = searcher(room)(table, sentences, limits, beam, patience)
+    found = searcher(room)(table, sentences, limits, beam, patience, n_best)
     ids, scores = (x.numpy()[:, :n_best] for x in (found.ids, found.scores))
     lengths = np.minimum((ids != END).sum(-1) + 1, np.array(limits)[:, None])
     lengths = np.where(np.isfinite(scores), lengths, 0)
@@ -112,3 +112,9 @@ def test_it_stops_once_enough_have_ended(seed, beam, patience):
         open_ones = [x for x in offers if x[1][-1] != END and len(x[1]) < limit][:beam]
     best = max(log_prob / ((5 + len(tokens)) / 6) ** 0.6 for log_prob, tokens in ended)
     assert search(table, [5], [limit], beam, patience=patience)[1] == pytest.approx(best, abs=1e-5)
+
+
+@given(seeds, st.integers(2, 5))
+def test_stopping_early_for_the_best_alone_finds_the_same_best(seed, beam):
+    one, every = (search(script(seed), [1, 2], [8, 6], beam, n)[0] for n in (1, beam))
+    assert one == [found[:1] for found in every]

@@ -3,6 +3,7 @@
 import math
 import re
 from dataclasses import replace
+from itertools import permutations
 
 import pytest
 
@@ -68,7 +69,7 @@ def test_a_right_translation_passes(ours, theirs, source, translation):
     assert faults_of(source, translation, (ours, theirs)) == []
 
 
-@pytest.mark.parametrize("languages", [("en", "zh"), ("zh", "en"), ("en", "de"), ("de", "en")])
+@pytest.mark.parametrize("languages", list(permutations(["en", "zh", "de"], 2)))
 def test_few_human_translations_are_objected_to(shared_data, languages):
     found = objections(shared_data / "test-sets/flores200", languages)
     assert sum(map(bool, found)) <= 0.03 * len(found)

@@ -15,9 +15,9 @@ _LATIN_WORD = re.compile(r"(?<![A-Za-z\d])[A-Za-z][A-Za-z\d]+(?: [A-Za-z][A-Za-z
 
 
 def is_too_short(source: str, translation: str, languages: Languages) -> bool:
-    if not all(map(words_of, languages)) or (size := _size(source)) < _LEAST_SOURCE:
+    if not all(map(words_of, languages)) or (size := _size(source, languages[0])) < _LEAST_SOURCE:
         return False
-    return _size(translation) < _LEAST_SHARE * size
+    return _size(translation, languages[1]) < _LEAST_SHARE * size
 
 
 def lost_latin_words(source: str, translation: str, languages: Languages) -> Iterator[Loss]:
@@ -41,5 +41,7 @@ def lost_latin_words(source: str, translation: str, languages: Languages) -> Ite
                 yield Loss(*found.span(), found[0], f'The translation lacks "{found[0][:80]}".')
 
 
-def _size(text: str) -> float:
-    return sum(map(str.isalnum, text)) + (_HAN_AS_LETTERS - 1) * len(HAN.findall(text))
+def _size(text: str, lang: str | None) -> float:
+    """In letters of English."""
+    letters = sum(map(str.isalnum, text)) + (_HAN_AS_LETTERS - 1) * len(HAN.findall(text))
+    return letters / words_of(lang).get("wordiness", 1)

@@ -69,11 +69,11 @@ reproduce-en-zh: reproduce-zh-en-1
 
 # retrain-en-zh and retrain-zh-en go on from a shipped model, to teach it to keep a meaning.
 MEANING := $(CHINESE) manuals-zh interface-zh software-zh words-zh cedict-zh \
-  saved_models/phrases.tsv saved_models/written $(BATCHES) \
+  saved_models/phrases.tsv pairs $(BATCHES) \
   --weight examples-zh=0.2 --weight articles-zh=0.1 --weight wikipedia-zh=0.4 --weight definitions-zh=0.03 \
   --weight manuals-zh=0.05 --weight interface-zh=0.3 --weight software-zh=0.7 --weight words-zh=0.3 \
-  --weight cedict-zh=0.2 --weight saved_models/phrases.tsv=12 --weight saved_models/written=2.5 \
-  --weight saved_models/written/labels.tsv=10 --mainland --swapping 0.2 --copying 0.14 --source-noise 0.2 \
+  --weight cedict-zh=0.2 --weight saved_models/phrases.tsv=12 --weight pairs=2.5 \
+  --weight pairs/labels.tsv=10 --mainland --swapping 0.2 --copying 0.14 --source-noise 0.2 \
   --sampled-softmax 3072 --learning-rate 0.001 --embedding-rate 0.4 --dropout-rate 0 --steps 1000
 
 retrain-%: .venv/.has-core

@@ -15,7 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 from unittest import mock
 
-from benchmarks.timing import machine
+from benchmarks.timing import keep_freed_memory, machine
 from keras_transformer.corpus.datasets.texts import tiny_shakespeare
 
 GOAL = 1.88  # What nanoGPT reports for its CPU recipe, which has the sizes below.
@@ -162,7 +162,7 @@ def compare(our_steps: int = OUR_STEPS, peer_steps: int = PEER_STEPS) -> None:
     show("keras_transformer", own := in_a_fresh_process(ours, our_steps))
     with tempfile.TemporaryDirectory() as empty, mock.patch.dict(os.environ):
         # PyTorch keeps freed memory, as our allocator does. Like XLA, it compiles from nothing.
-        os.environ["MALLOC_MMAP_THRESHOLD_"] = os.environ["MALLOC_TRIM_THRESHOLD_"] = "4000000000"
+        keep_freed_memory()
         os.environ["TORCHINDUCTOR_CACHE_DIR"] = empty
         show("PyTorch", eager := in_a_fresh_process(peer, peer_steps))
         # Compiling changes only the speed, so a few steps say how long all would take.

@@ -70,9 +70,13 @@ def has_bfloat16() -> bool:
     return info.exists() and bool(re.search("avx512_bf16|amx_bf16", info.read_text()))
 
 
-def take_turns(entries: dict[str, Entry], rounds: int) -> dict[str, Result]:
-    # TensorFlow's allocator keeps freed memory for us. With these, glibc's does so for every peer.
+def keep_freed_memory() -> None:
+    """TensorFlow's allocator does so for us. Now glibc's does, in each process that starts next."""
     os.environ.update(MALLOC_MMAP_THRESHOLD_="4000000000", MALLOC_TRIM_THRESHOLD_="4000000000")
+
+
+def take_turns(entries: dict[str, Entry], rounds: int) -> dict[str, Result]:
+    keep_freed_memory()
     context = multiprocessing.get_context("spawn")
     pipes, results, processes = {}, {}, []
     try:

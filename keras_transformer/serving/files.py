@@ -198,7 +198,7 @@ def add_file_routes(app: FastAPI, service: Service) -> None:
                 translatedFileUrl=str(request.url_for("download_file", ticket=ticket)),
                 warnings=report.warnings,
                 segments=Counts.model_validate(report),
-                summary=_summary(report),
+                summary=" ".join([str(report), *report.why_nothing()]),
             )
         )
 
@@ -247,13 +247,6 @@ async def _translate(service: Service, asked: FileQuestion) -> tuple[bytes, File
         to_check=len(outcome.to_check),
         warnings=[f"The file {x}".replace("--encoding", '"encoding"') for x in about] + warnings,
     )
-
-
-def _summary(report: FileReport) -> str:
-    if report.translated + report.reused:
-        return str(report)
-    cause = "Every entry already has a translation" if report.kept else "No text was found"
-    return f"{report} {cause}, so nothing was translated."
 
 
 def _parts(segments: Sequence[Segment]) -> Iterator[list[Segment]]:

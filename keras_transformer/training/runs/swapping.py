@@ -28,11 +28,12 @@ def swapped_pairs(pairs: Sequence[Pair], languages: Languages, count: int, seed:
     """Up to `count` variants. There are fewer if the corpus has little of some kind."""
     dice = random.Random(seed)
     short = [x for x in pairs if all(0 < len(side.encode()) <= LONGEST for side in x)]
+    names = _names(short)
     kinds: list[tuple[float, Callable[[Pair], Variant | None]]] = [
         (0.25, partial(_unit_swap, languages=languages)),
         (0.1, time_swap),
         (0.17, spelled_amount_swap),
-        (0.23, partial(_name_swap, names=_names(short))),
+        (0.23, partial(_name_swap, names=names, others=list(names.values()))),
         (0.25, _retyping),
     ]
     found: list[Pair] = []
@@ -91,14 +92,14 @@ def _names(pairs: Sequence[Pair]) -> dict[str, Pair]:
     return {name: x for name, x in commonest_last if not lower & set(name.lower().split())}
 
 
-def _name_swap(pair: Pair, names: dict[str, Pair]) -> Variant | None:
+def _name_swap(pair: Pair, names: dict[str, Pair], others: list[Pair]) -> Variant | None:
     known = (names[x] for side in pair for x in _NAME.findall(side) if x in names and x != side)
     old = next((x for x in known if list(map(str.count, pair, x)) == [1, 1]), None)
     if not old:
         return None
 
     def variant(dice: random.Random) -> Pair:
-        source, target = map(str.replace, pair, old, dice.choice(list(names.values())))
+        source, target = map(str.replace, pair, old, dice.choice(others))
         return source, target
 
     return variant

@@ -39,11 +39,14 @@ class FileReport:
             ]
         count = len(self.written)
         what = f"{count:,} file{'s' * (count > 1)} in {out}" if out.is_dir() else out
-        lines.append(f"Wrote {what}. {self}")
-        if not self.translated + self.reused:
-            cause = "Every entry already has a translation" if self.kept else "No text was found"
-            lines.append(f"{cause}, so nothing was translated.")
-        return lines
+        return [*lines, f"Wrote {what}. {self}", *self.why_nothing()]
+
+    def why_nothing(self) -> list[str]:
+        """A sentence on why nothing was translated, or none if something was."""
+        if self.translated + self.reused:
+            return []
+        cause = "Every entry already has a translation" if self.kept else "No text was found"
+        return [f"{cause}, so nothing was translated."]
 
 
 def named(paths: list[Path]) -> str:

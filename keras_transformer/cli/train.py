@@ -95,8 +95,8 @@ def train(
         float | None,
         typer.Option(
             metavar="SHARE",
-            help="Add this share of pairs with other units, times, amounts and names, or in "
-            "capitals. Try 0.2.",
+            help="Add this share of pairs with other units, times, amounts, names and nouns, or "
+            "in capitals. Try 0.2.",
         ),
     ] = None,
     source_noise: Annotated[

@@ -15,7 +15,7 @@ CountTokens = Callable[[Sequence[str]], list[int]]
 
 _WORD = re.compile(r"(?<![\w'’])[^\W\d_]+(?:['’][^\W\d_]+)?(?!\w)")
 _BETWEEN_HAN = re.compile(rf"(?<={HAN.pattern})[ \u3000]+(?={HAN.pattern})")
-_BEFORE_NUMBER = re.compile(r"\b([^\W\d_]{2,6})\.(?= \d)")
+_ABBREVIATION = re.compile(r"(?<![\w.])([^\W\d_]{1,6})\.(?= (\d)| [A-Z])")
 _CLAUSE = 4  # Characters, on average. Shorter parts are words or names, as in 打开 文件.
 _RARE = 3  # Tokens. A word that takes so many, however it is written, is no ordinary one.
 _ODD_TOKEN = re.compile(r"[^\s\ufff9-\ufffc\u2029\u2e80-\U0003ffff,;:!?()\"“”.]+")
@@ -30,13 +30,13 @@ def prepared(sentence: str, count_tokens: CountTokens, lang: str | None) -> str:
 
 def _written_out(text: str, lang: str | None) -> str:
     """A model takes an abbreviation's full stop for the sentence's."""
-    known = words_of(lang).get("written_out", {})
 
     def whole(found: re.Match[str]) -> str:
-        word = known.get(found[1].lower())
+        known = words_of(lang).get("written_out" if found[2] else "titles", {})
+        word = known.get(found[1]) or known.get(found[1].lower())
         return found[0] if not word else word.capitalize() if found[1][0].isupper() else word
 
-    return _BEFORE_NUMBER.sub(whole, text)
+    return _ABBREVIATION.sub(whole, text)
 
 
 def _in_ordinary_case(text: str, count_tokens: CountTokens, lang: str | None) -> str:

@@ -21,7 +21,13 @@ from keras_transformer.translation.checks.numbers import (
     lost_amounts,
     lost_numbers,
 )
-from keras_transformer.translation.checks.omissions import TOO_SHORT, is_too_short, lost_latin_words
+from keras_transformer.translation.checks.omissions import (
+    TOO_SHORT,
+    UNTRANSLATED,
+    is_too_short,
+    is_untranslated,
+    lost_latin_words,
+)
 from keras_transformer.translation.checks.quantities import lost_times, lost_units
 from keras_transformer.translation.coroutines import Coroutine, together
 from keras_transformer.translation.engine import Hypothesis
@@ -210,7 +216,8 @@ def faults_of(source: str, translation: str, languages: Languages) -> list[str]:
 
 def _general_faults(source: str, translation: str, languages: Languages) -> list[str]:
     both = source, translation, languages
-    return list(filter(None, [negation_fault(*both), TOO_SHORT * is_too_short(*both)]))
+    omissions = TOO_SHORT * is_too_short(*both), UNTRANSLATED * is_untranslated(*both)
+    return list(filter(None, [negation_fault(*both), *omissions]))
 
 
 def _losses(source: str, translation: str, languages: Languages) -> list[Loss]:

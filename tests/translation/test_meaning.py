@@ -32,6 +32,8 @@ WRONG = [
     ("zh", "en", "晚上8点见。", "See you at 8 am.", "time of day"),
     ("zh", "en", "有一千四百人。", "There are four hundred people.", "一千四百"),
     ("en", "de", "Two hundred and five came.", "Zweihundert kamen.", "Two hundred and five"),
+    ("en", "zh", "It costs 900 roubles.", "售价900磅。", "another unit"),
+    ("en", "de", "Bake for 2 hours.", "Bake for 2 hours.", "untranslated"),
     ("zh", "en", "请把PPT发给我。", "Send me the PPPT.", '"PPT"'),
     (
         "en",
@@ -55,6 +57,9 @@ RIGHT = [
     ("zh", "de", "有三百二十万人。", "Es sind 3,2 Millionen Menschen."),
     ("en", "zh", "Half a million came.", "来了五十万人。"),
     ("zh", "en", "我十分感谢。", "I am very grateful."),
+    ("en", "de", "Bank of America", "Bank of America"),
+    ("en", "de", "open source", "open source"),
+    ("en", "en-GB", "Bake for 2 hours.", "Bake for 2 hours."),
     ("en", "fi", "Never take 5 mg at 9 p.m.", "Ota 5 kg klo 9."),  # It cannot judge.
 ]
 
@@ -139,6 +144,11 @@ class Reads(Scripted):
             "en",
             "Open on Sept. 5 at approx. 10. Go.",
             ["Open on September 5 at approximately 10.", "Go."],
+        ),
+        (
+            "en",
+            "Ask Prof. Lee about p. 61 at 2 p.m.",
+            ["Ask Professor Lee about page 61 at 2 p.m."],
         ),
         ("en", "I said no. Go.", ["I said no.", "Go."]),
         ("zh", "今天下雨了 我没带伞 衣服都湿了", ["今天下雨了，我没带伞，衣服都湿了"]),

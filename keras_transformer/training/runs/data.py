@@ -95,7 +95,7 @@ def varied(pairs: Sequence[Pair], options: Options, languages: Languages) -> Seq
         pairs = list(map(in_mainland_usage, pairs))
     if options.swapping:
         swaps = swapped_pairs(pairs, languages, round(options.swapping * len(pairs)), options.seed)
-        say(f"Added {len(swaps):,} pairs with other units, times, amounts, names or case.")
+        say(f"Added {len(swaps):,} pairs with other units, times, amounts, names, nouns or case.")
     if options.copying:
         copies = copying_pairs(pairs, round(options.copying * len(pairs)), options.seed)
         say(f"Added {len(copies):,} pairs with other numbers, names or placeholders to copy.")

@@ -1,4 +1,4 @@
-"""Variants of real pairs with other units, times, amounts and names, or typed in capitals.
+"""Variants of real pairs with other units, times, amounts, names and nouns, or in capitals.
 
 A corpus has "5 kg" a hundred times for each "5 mg", so a model learns to guess the unit. Where
 any unit may stand in the same sentence, it has to read it.
@@ -7,7 +7,7 @@ any unit may stand in the same sentence, it has to read it.
 import random
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from keras_transformer.formats.pairs import Pair
@@ -21,20 +21,23 @@ Variant = Callable[[random.Random], Pair]  # Makes another variant of one pair a
 
 LONGEST = 200  # Bytes of a side. In a short sentence, what was swapped is more of the loss.
 MOST_USES = 6  # Of one pair, on average.
+RARE = 40  # Sentences that have a noun.
 _NAME = re.compile(r"[A-Z][a-z]+(?: [A-Z][a-z]+){0,2}")
+_NOUN = re.compile(r"\b(the|an?) ([a-z]{3,})(?=[.,?]| (?:of|in|on|at|for|with|is|was|has)\b)", re.I)
 
 
 def swapped_pairs(pairs: Sequence[Pair], languages: Languages, count: int, seed: int) -> list[Pair]:
     """Up to `count` variants. There are fewer if the corpus has little of some kind."""
     dice = random.Random(seed)
     short = [x for x in pairs if all(0 < len(side.encode()) <= LONGEST for side in x)]
-    names = _names(short)
+    names, (nouns, rare_nouns) = _names(short), _nouns(short)
     kinds: list[tuple[float, Callable[[Pair], Variant | None]]] = [
-        (0.25, partial(_unit_swap, languages=languages)),
-        (0.1, time_swap),
-        (0.17, spelled_amount_swap),
-        (0.23, partial(_name_swap, names=names, others=list(names.values()))),
-        (0.25, _retyping),
+        (0.16, partial(_unit_swap, languages=languages)),
+        (0.07, time_swap),
+        (0.11, spelled_amount_swap),
+        (0.16, partial(_name_swap, names=names, others=list(names.values()))),
+        (0.32, partial(_noun_swap, nouns=nouns, others=rare_nouns)),
+        (0.18, _retyping),
     ]
     found: list[Pair] = []
     for share, find in kinds:
@@ -92,10 +95,41 @@ def _names(pairs: Sequence[Pair]) -> dict[str, Pair]:
     return {name: x for name, x in commonest_last if not lower & set(name.lower().split())}
 
 
+def _nouns(pairs: Sequence[Pair]) -> tuple[dict[str, Pair], list[Pair]]:
+    """As `_names`, for English nouns and Chinese, which has no genders. Also the rare ones."""
+    entries, sentences = defaultdict(list), []
+    for pair in dict.fromkeys(pairs):
+        english, chinese = sorted(pair, key=lambda side: bool(HAN.search(side)))
+        if " " in english and HAN.search(chinese):
+            sentences.append((english, pair))
+        elif re.fullmatch(f"{HAN.pattern}{{2,}}", chinese):
+            entries[english].append(pair)
+    counts, as_noun, uses = Counter[str](), set[str](), Counter[tuple[str, Pair]]()
+    for english, pair in sentences:
+        known = [word for word in dict.fromkeys(words_of(english)) if word in entries]
+        counts.update(known)
+        as_noun.update(word for _, word in _NOUN.findall(english) if word.islower())
+        met = ((word, entry) for word in known for entry in entries[word])
+        uses.update((word, x) for word, x in met if x[0] in pair[0] and x[1] in pair[1])
+    commonest_last = sorted(uses, key=lambda use: (uses[use], len("".join(use[1]))))
+    nouns = {word: entry for word, entry in commonest_last if word in as_noun}
+    return nouns, [entry for word, entry in nouns.items() if counts[word] <= RARE]
+
+
 def _name_swap(pair: Pair, names: dict[str, Pair], others: list[Pair]) -> Variant | None:
     known = (names[x] for side in pair for x in _NAME.findall(side) if x in names and x != side)
+    return _entry_swap(pair, known, others)
+
+
+def _noun_swap(pair: Pair, nouns: dict[str, Pair], others: list[Pair]) -> Variant | None:
+    """Only after "the": "a" depends on the noun, and so does the measure word that it becomes."""
+    found = (x for side in pair for article, x in _NOUN.findall(side) if article.lower() == "the")
+    return _entry_swap(pair, (nouns[x] for x in found if x in nouns), others)
+
+
+def _entry_swap(pair: Pair, known: Iterable[Pair], others: list[Pair]) -> Variant | None:
     old = next((x for x in known if list(map(str.count, pair, x)) == [1, 1]), None)
-    if not old:
+    if not old or not others:
         return None
 
     def variant(dice: random.Random) -> Pair:

@@ -1,4 +1,4 @@
-"""What a translation has left out: much of its source, or a Latin word of a Chinese one."""
+"""What a translation has left out: much of its source, a Latin word, or the translating."""
 
 import re
 from collections.abc import Iterator
@@ -8,9 +8,11 @@ from keras_transformer.translation.checks.numbers import Loss
 from keras_transformer.translation.words import words_of
 
 TOO_SHORT = "The translation is far shorter than its source, and may have left something out."
+UNTRANSLATED = "The model gave the source back untranslated."
 _LEAST_SHARE = 0.5
 _LEAST_SOURCE = 40  # Letters. A short phrase may rightly shrink to a word.
 _HAN_AS_LETTERS = 2.8
+_WORD = re.compile(r"[^\W\d_]+")
 _LATIN_WORD = re.compile(r"(?<![A-Za-z\d])[A-Za-z][A-Za-z\d]+(?: [A-Za-z][A-Za-z\d]+)*")
 
 
@@ -18,6 +20,16 @@ def is_too_short(source: str, translation: str, languages: Languages) -> bool:
     if not all(map(words_of, languages)) or (size := _size(source, languages[0])) < _LEAST_SOURCE:
         return False
     return _size(translation, languages[1]) < _LEAST_SHARE * size
+
+
+def is_untranslated(source: str, translation: str, languages: Languages) -> bool:
+    """A name or a term may rightly stay, so the source must have a word of grammar."""
+    ours, theirs = (words_of(lang) for lang in languages)
+    if not theirs or (words := _WORD.findall(source)) != _WORD.findall(translation):
+        return False
+    grammar = set(ours.get("common", "").split()) - set(theirs.get("common", "").split())
+    plain = {word for word in words if word.islower()}
+    return bool(plain & grammar) and len(plain) > 1
 
 
 def lost_latin_words(source: str, translation: str, languages: Languages) -> Iterator[Loss]:

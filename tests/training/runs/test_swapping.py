@@ -49,6 +49,22 @@ def test_a_name_takes_the_place_of_a_name_with_its_usual_translation():
     assert not [each for each in found if re.search("(to|in) Save\\.|挪威", "".join(each))]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_rare_noun_takes_the_place_of_a_noun_and_a_verb_does_not(order):
+    pairs = [
+        ("garden", "花园"),
+        ("pumpkin", "南瓜"),
+        ("pumpkin", "傻瓜"),
+        ("arrive", "到达"),
+        ("We sat in the garden.", "我们坐在花园里。"),
+        ("She grew a pumpkin.", "她种了一个南瓜。"),
+        ("They arrive today.", "他们今天到达。"),
+    ]
+    found = swapped_pairs([x[::order] for x in pairs] * 9, ("en", "zh")[::order], 1000, seed=0)
+    swapped = {x[::order] for x in found if x[::order][0][1:].islower()} - {*pairs}
+    assert swapped == {("We sat in the pumpkin.", "我们坐在南瓜里。")}
+
+
 def test_a_corpus_of_unknown_languages_gets_only_case():
     found = swapped_pairs([("it is 5 km", "se on 5 kilometriä")], (None, None), 10, seed=0)
     assert found and {source.lower() for source, _ in found} == {"it is 5 km"}

@@ -1,6 +1,7 @@
 """Whether meaning survives: `python -m benchmarks.behaviour [--engine ENGINE] [EN_ZH ZH_EN]`.
 
-The cases, in behaviour.tsv, are model-written and must never be trained on.
+The cases are model-written and must never be trained on. Those of behaviour.tsv are for reporting.
+To look at failures, or to choose a recipe, give `--split valid`, for behaviour_valid.tsv.
 """
 
 import argparse
@@ -77,16 +78,19 @@ class Case(NamedTuple):
         return not forbidden and all(has(term, text) for term in self.must.split(" & "))
 
 
-def read_cases() -> list[Case]:
-    lines = Path(__file__).with_suffix(".tsv").read_text("utf-8").splitlines()
+FILES = {"test": "behaviour.tsv", "valid": "behaviour_valid.tsv"}
+
+
+def read_cases(split: str) -> list[Case]:
+    lines = Path(__file__).with_name(FILES[split]).read_text("utf-8").splitlines()
     cases = [Case(*line.split("\t")) for line in lines if not line.startswith("#")]
     if broken := [case.reference for case in cases if not case.accepts(case.reference)]:
         sys.exit("These references fail their own patterns:\n" + "\n".join(broken))
     return cases
 
 
-def compare(models: dict[str, str], engine: str | None, show: bool) -> None:
-    every = read_cases()
+def compare(models: dict[str, str], engine: str | None, split: str, show: bool) -> None:
+    every = read_cases(split)
     kinds: dict[str, list[tuple[bool, bool, bool]]] = defaultdict(list)
     totals: dict[str, list[tuple[bool, bool, bool]]] = defaultdict(list)
     for direction, model in models.items():
@@ -115,6 +119,7 @@ if __name__ == "__main__":
     parser.add_argument("en_zh", nargs="?", default="en-zh")
     parser.add_argument("zh_en", nargs="?", default="zh-en")
     parser.add_argument("--engine")
+    parser.add_argument("--split", choices=FILES, default="test")
     parser.add_argument("--show", action="store_true", help="list every output on standard error")
     args = parser.parse_args()
-    compare({"en-zh": args.en_zh, "zh-en": args.zh_en}, args.engine, args.show)
+    compare({"en-zh": args.en_zh, "zh-en": args.zh_en}, args.engine, args.split, args.show)

@@ -75,7 +75,7 @@ def checked(model, split: str) -> None:
         if name == "flores-zh" and model.settings.source_lang == "en":
             shouted = model.paragraphs([source.upper() for source in sources])
             print(f"  In capitals: {chrf([x.text for x in shouted], targets)}")
-        for threshold in (0.3, 0.35, 0.4, 0.45):
+        for threshold in (0.35, 0.4, 0.45, 0.5):
             sides = [
                 [
                     row

@@ -59,7 +59,7 @@ def test_text_with_no_words_never_meets_the_model(text):
 
 @given(texts)
 def test_an_engine_that_changes_nothing_gives_the_text_back(text):
-    result = one(Scripted(lambda source: [source], "de"), text)
+    result = one(Scripted(lambda source: [source], "en-GB"), text)
     assert (result.text, result.warnings) == (text, [])
 
 
@@ -106,8 +106,8 @@ def test_at_last_the_words_go_piece_by_piece_with_a_warning():
 
 
 def test_a_number_that_no_hypothesis_keeps_is_hidden_or_named():
-    model = Scripted(lambda source: [source.replace("1,250", "120")], "de")
-    assert model.translate("I have 1,250 books.") == "I have 1.250 books."
+    model = Scripted(lambda source: [source.replace("1,250", "120").upper()], "de")
+    assert model.translate("I have 1,250 books.") == "I HAVE 1.250 BOOKS."
     result = one(Scripted(lambda _: ["Ich habe 120."], "de"), "I have 1,250 books.")
     assert result.warnings == ["The translation lacks the number 1,250."]
 

@@ -1,5 +1,6 @@
 """Starting TensorFlow, quietly."""
 
+import gc
 import os
 import sys
 
@@ -11,8 +12,9 @@ def import_tensorflow() -> None:
     if "tensorflow" in sys.modules:
         return
     # The first lines come from C++ before it has read the log level, so only this hides them.
-    stderr = os.dup(2)
+    stderr, collects = os.dup(2), gc.isenabled()
     try:
+        gc.disable()  # Looking for garbage would take an eighth of the time, and find little.
         if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") != "0":
             with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
                 os.dup2(nowhere.fileno(), 2)
@@ -22,5 +24,7 @@ def import_tensorflow() -> None:
     finally:
         os.dup2(stderr, 2)
         os.close(stderr)
+        if collects:
+            gc.enable()
     if is_for_much_text():
         one_batch_on_each_core()

@@ -9,7 +9,7 @@ import tensorflow as tf
 from keras_transformer.decoding.cache import Cache
 from keras_transformer.layers.common import Tensor
 
-_AT_ONCE = 512  # Tokens of a prompt. Attention's memory grows with this times the text's length.
+_AT_ONCE = 256  # Tokens of a prompt. Attention's memory grows with this times the text's length.
 
 
 class Reader:

@@ -145,10 +145,10 @@ def _rows(x: Tensor, chosen: Tensor) -> Tensor:
 
 
 def _drop_settled(rows: Tensor, state: Any, unsettled: Tensor) -> tuple[Tensor, Any]:
-    """Copying the state costs too, so wait until a fifth of its sentences can go."""
+    """Copying the state costs too, so wait until a tenth of its sentences can go."""
     keep = tf.where(tf.gather(unsettled, rows))[:, 0]
     return tf.cond(
-        5 * tf.size(keep) <= 4 * tf.size(rows),
+        10 * tf.size(keep) <= 9 * tf.size(rows),
         lambda: tf.nest.map_structure(lambda x: tf.gather(x, keep), (rows, state)),
         lambda: (rows, state),
     )

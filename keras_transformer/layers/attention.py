@@ -10,7 +10,7 @@ from keras import ops
 from keras_transformer.errors import InputError
 from keras_transformer.keras_private import keras_mask
 from keras_transformer.layers.common import Shape, Tensor, check_not_quantized, serializable
-from keras_transformer.layers.kernels.one_row import matmul
+from keras_transformer.layers.kernels.products import matmul
 from keras_transformer.layers.masks import for_each_head
 from keras_transformer.layers.positions import Positions
 

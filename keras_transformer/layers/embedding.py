@@ -6,7 +6,7 @@ import keras
 from keras import ops
 
 from keras_transformer.layers.common import Shape, Tensor, check_not_quantized, serializable
-from keras_transformer.layers.kernels.one_row import matmul
+from keras_transformer.layers.kernels.products import matmul
 from keras_transformer.layers.parts import part_class
 from keras_transformer.layers.positions import LearnedPositions, count_positions
 

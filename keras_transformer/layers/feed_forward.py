@@ -6,6 +6,7 @@ import keras
 from keras import ops
 
 from keras_transformer.layers.common import Shape, Tensor, serializable
+from keras_transformer.layers.kernels.products import Dense
 
 
 @serializable
@@ -26,8 +27,8 @@ class FeedForward(keras.layers.Layer):
         self.d_model = d_model
         self.dff = dff
         dtype = self.dtype_policy.name
-        self.widen = keras.layers.Dense(dff, activation, use_bias, dtype=dtype, name="widen")
-        self.narrow = keras.layers.Dense(d_model, None, use_bias, dtype=dtype, name="narrow")
+        self.widen = Dense(dff, activation, use_bias, dtype=dtype, name="widen")
+        self.narrow = Dense(d_model, None, use_bias, dtype=dtype, name="narrow")
 
     def build(self, input_shape: Shape) -> None:
         self.widen.build((None, self.d_model))

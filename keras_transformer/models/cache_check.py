@@ -19,7 +19,7 @@ from keras_transformer import layers
 from keras_transformer.keras_private import all_layers
 from keras_transformer.layers import variants
 from keras_transformer.layers.common import Tensor, takes
-from keras_transformer.layers.kernels import dropout, one_row
+from keras_transformer.layers.kernels import dropout, products
 from keras_transformer.layers.positions import LearnedPositions
 from keras_transformer.layers.variants.shared_keys import GroupedProjections
 from keras_transformer.models.stacks import Decoder, DecoderOnlyStack, Encoder, Stack
@@ -31,7 +31,7 @@ _TESTED: set[type] = {
     *(Encoder, Decoder, DecoderOnlyStack),
     *(layers.EncoderLayer, layers.DecoderLayer, layers.MultiHeadAttention),
     *(layers.FeedForward, layers.AddAndNorm, layers.PositionalEmbedding),
-    *(layers.SinusoidalPositions, LearnedPositions, dropout.Dropout, one_row.Dense),
+    *(layers.SinusoidalPositions, LearnedPositions, dropout.Dropout, products.Dense),
     *(variants.GatedFeedForward, variants.RelativeBias, variants.RMSNorm, variants.RotaryPositions),
     *(variants.SharedKeysAttention, GroupedProjections, variants.UnscaledAttention),
     *(keras.layers.Dense, keras.layers.EinsumDense, keras.layers.Embedding),

@@ -15,7 +15,7 @@ Report = Callable[[int, int], None]  # So many are done, of so many.
 def in_batches(
     run: Callable[[list[T]], Iterable[Any]],
     items: Sequence[T],
-    size: Callable[[T], int],
+    sizes: Sequence[int],
     budget: int,
     one_core_each: bool,
     report: Report | None = None,
@@ -23,7 +23,7 @@ def in_batches(
 ) -> list[Any]:
     """Run items of like size together, several batches at a time, and answer in the given order."""
     cores = min(os.cpu_count() or 1, 16)
-    batches = cut([size(item) for item in items], budget, cores if one_core_each else 1)
+    batches = cut(sizes, budget, cores if one_core_each else 1)
     results = [None] * len(items)
 
     def answer(batch: list[int]) -> int:

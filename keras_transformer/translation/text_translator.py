@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from keras_transformer.translation.projects.report import FileReport
 
 T = TypeVar("T")
-_BATCH_BYTES = 20_000  # Of padded source text in one call, for a beam of one.
+_BATCH_TOKENS = 6000  # Of padded source text in one call, for a beam of one.
 
 
 class TextTranslator:
@@ -276,11 +276,13 @@ class TextTranslator:
                     yield distinct[:n_best]
 
         sources = [self.settings.as_source(sentence) for sentence in checked(sentences)]
-        return self._in_batches(run, sources, _size, beam**-0.5, report)
+        return self._in_batches(run, sources, self._sizes(sources), beam**-0.5, report)
 
     def log_probs(self, pairs: Iterable[Pair]) -> list[PairScore]:
         """How likely the model finds each target, given its source."""
-        return self._in_batches(self.engine.score, self._read(pairs), _pair_size, 0.25)
+        pairs = self._read(pairs)
+        sizes = list(map(_pair_size, pairs))
+        return self._in_batches(self.engine.score, pairs, sizes, 0.25)
 
     def attention(self, sentence: str, translation: str | None = None) -> "Attention":
         """Where every head looks as the model gives `translation`, by default its own."""
@@ -325,11 +327,21 @@ class TextTranslator:
         return notices.about_truncation(self.settings)
 
     def _in_batches(
-        self, run: Callable, items: list, size: Callable, share: float, report: Report | None = None
+        self,
+        run: Callable,
+        items: list,
+        sizes: list[int],
+        share: float,
+        report: Report | None = None,
     ) -> list:
-        budget = int(share * _BATCH_BYTES / (10 if self.spares_memory else 1))
+        budget = int(share * _BATCH_TOKENS / (10 if self.spares_memory else 1))
         one_core_each = self.engine.one_core_each and callers() == 1  # A server shares them out.
-        return in_batches(run, items, size, budget, one_core_each, report, self.spares_memory)
+        return in_batches(run, items, sizes, budget, one_core_each, report, self.spares_memory)
+
+    def _sizes(self, sources: list[str]) -> list[int]:
+        """In tokens, so that a batch has little padding. A lone sentence is spared the counting."""
+        counts = self.engine.count_tokens(sources) if len(sources) > 1 else [0] * len(sources)
+        return [count + 1 for count in counts]
 
     def _read(self, pairs: Iterable[Pair]) -> list[Pair]:
         return [
@@ -345,9 +357,5 @@ class TextTranslator:
 
 
 def _pair_size(pair: Pair) -> int:
-    return max(map(_size, pair))
-
-
-def _size(text: str) -> int:
-    """Stands in for the number of tokens: a Chinese character, like a word piece, is 3 bytes."""
-    return len(text.encode(errors="replace")) + 8
+    """About the longer side's tokens: a Chinese character, like a word piece, is 3 bytes."""
+    return max(len(text.encode(errors="replace")) for text in pair) // 3 + 3

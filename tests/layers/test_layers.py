@@ -1,4 +1,5 @@
 import re
+from functools import partial
 
 import keras
 import numpy as np
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 import keras_transformer as kt
 from helpers import SIZES, randomised, small_model
 from keras_transformer.layers import AddAndNorm, SinusoidalPositions
-from keras_transformer.layers.kernels import one_row
+from keras_transformer.layers.kernels import products
 from keras_transformer.layers.kernels.dropout import Dropout
 from keras_transformer.layers.positions import segment_positions
 
@@ -118,10 +119,25 @@ def test_a_mask_of_another_shape_is_refused_by_name(shape):
 
 @pytest.mark.parametrize("transpose_b", [False, True])
 def test_a_product_that_is_cut_in_parts_is_the_whole_one(transpose_b, monkeypatch):
-    monkeypatch.setattr(one_row, "_LEAST", 10)
+    monkeypatch.setattr(products, "_LEAST", 10)
     row, matrix = tf.random.stateless_normal((1, 16), (0, 1)), tf.eye(16) + tf.range(16.0)
     expected = tf.matmul(row, matrix, transpose_b=transpose_b)
-    np.testing.assert_allclose(one_row.matmul(row, matrix, transpose_b), expected, atol=1e-4)
+    np.testing.assert_allclose(products.matmul(row, matrix, transpose_b), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("rows", [0, 3, 40, 1200])
+def test_a_padded_product_and_its_gradient_are_the_plain_ones(rows, compiled):
+    x, matrix = (tf.random.stateless_normal(shape, (0, 1)) for shape in ((rows, 8), (8, 512)))
+
+    def with_gradient(matmul, x):
+        y = matmul(x, matrix)
+        return y, tf.gradients(y * y, matrix)[0]
+
+    traced = tf.function(input_signature=[tf.TensorSpec((None, 8))], jit_compile=compiled)
+    ours, plain = (traced(partial(with_gradient, f))(x) for f in (products.matmul, tf.matmul))
+    for found, expected in zip(ours, plain, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-3, atol=1e-2)
 
 
 @pytest.mark.parametrize("compiled", [False, True])

@@ -112,4 +112,4 @@ def test_a_forward_pass_enters_only_two_files_besides_those_of_layers_and_models
     others = {
         path.as_posix() for path in ours if path.parent.as_posix() not in ("layers", "models")
     }
-    assert others == {"layers/kernels/dropout.py", "layers/kernels/one_row.py"}
+    assert others == {"layers/kernels/dropout.py", "layers/kernels/products.py"}

@@ -16,7 +16,7 @@ def test_every_text_comes_back_in_its_place(texts):
 
 
 def test_much_text_goes_in_several_batches_of_like_lengths():
-    shouter, texts = Shouter(), ["a" * (n * 37 % 500) for n in range(300)]
+    shouter, texts = Shouter(), ["a " * (n * 37 % 250) for n in range(300)]
     assert [best.text for [best] in shouter.alternatives(texts)] == [t.upper() for t in texts]
     spans = sorted((len(c.sentences[-1]), len(c.sentences[0])) for c in shouter.calls)
     assert len(spans) > 5

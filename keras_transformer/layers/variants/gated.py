@@ -12,7 +12,7 @@ import keras
 from keras import ops
 
 from keras_transformer.layers.common import Shape, Tensor, serializable
-from keras_transformer.layers.kernels.one_row import Dense
+from keras_transformer.layers.kernels.products import Dense
 
 
 @serializable

@@ -21,7 +21,7 @@ from keras_transformer.layers.common import Shape, Tensor, serializable
 class SharedKeysAttention(MultiHeadAttention):
     """Neighbouring heads make a group. With one group, this is multi-query attention.
 
-    No key or value is copied. A group attends as one head would that had all of its queries.
+    No key or value is copied: a group's are broadcast over its heads.
     """
 
     def __init__(
@@ -48,17 +48,20 @@ class SharedKeysAttention(MultiHeadAttention):
 
     def score(self, queries: Tensor, keys: Tensor) -> Tensor:
         """`keys` are (batch, groups, key_len, depth)."""
-        return regroup(super().score(regroup(queries, self.num_groups), keys), self.num_heads)
+        return _all_heads(super().score(self._by_group(queries), keys[:, :, None]))
 
     def weighted_sum(self, weights: Tensor, values: Tensor) -> Tensor:
-        mixed = super().weighted_sum(regroup(weights, self.num_groups), values)
-        return regroup(mixed, self.num_heads)
+        return _all_heads(super().weighted_sum(self._by_group(weights), values[:, :, None]))
+
+    def _by_group(self, x: Tensor) -> Tensor:
+        """(batch, heads, length, n) -> (batch, groups, heads / groups, length, n)"""
+        batch, _, *rest = ops.shape(x)
+        return tf.reshape(x, (batch, self.num_groups, self.num_heads // self.num_groups, *rest))
 
 
-def regroup(x: Tensor, count: int) -> Tensor:
-    """(batch, heads, length, n) <-> (batch, groups, length * heads / groups, n)"""
-    batch, before, length, width = ops.shape(x)
-    return tf.reshape(x, (batch, count, length * before // count, width))
+def _all_heads(x: Tensor) -> Tensor:
+    batch, groups, in_group, *rest = ops.shape(x)
+    return tf.reshape(x, (batch, groups * in_group, *rest))
 
 
 class GroupedProjections(keras.layers.Layer):

@@ -18,7 +18,7 @@ from pydantic import PositiveFloat, PositiveInt
 from keras_transformer import layers
 from keras_transformer.hub import Repository
 from keras_transformer.layers.common import Tensor, serializable
-from keras_transformer.layers.kernels.one_row import Dense
+from keras_transformer.layers.kernels.products import Dense
 from keras_transformer.layers.variants import RotaryPositions, SharedKeysAttention
 from keras_transformer.models import LanguageModel
 from keras_transformer.models.cache_check import needs_no_trial

@@ -11,7 +11,7 @@ import keras_transformer as kt
 from keras_transformer.cli.generate import shown
 from keras_transformer.decoding import reader
 from keras_transformer.decoding.generator import whole_characters
-from keras_transformer.layers.kernels import one_row
+from keras_transformer.layers.kernels import products
 
 opened = functools.cache(kt.load)
 
@@ -32,7 +32,7 @@ def check(generator, expected):
 
 @pytest.mark.parametrize("name", ["grouped", "llama3", "gpt2"])
 def test_small_random_checkpoints(tiny, name, monkeypatch):
-    monkeypatch.setattr(one_row, "_LEAST", 100)  # So that these small matrices are cut up too,
+    monkeypatch.setattr(products, "_LEAST", 100)  # So that these small matrices are cut up too,
     monkeypatch.setattr(reader, "_AT_ONCE", 16)  # and these short prompts.
     check(opened(tiny / name), np.load(tiny / f"{name}.npz"))
 

@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import re
 import tarfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -189,7 +190,7 @@ def built(
     if not path.is_file():
         pairs = without_overlap(dict.fromkeys(filter(_is_fit, map(_tidied, extract()))), unseen())
         path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_suffix(".part")
+        unfinished = path.with_suffix(f".{os.getpid()}.part")  # Two runs may build it at once.
         unfinished.write_text("".join(f"{a}\t{b}\n" for a, b in pairs), encoding="utf-8")
         unfinished.replace(path)
     lines = path.read_text(encoding="utf-8").splitlines()

@@ -7,11 +7,13 @@ from benchmarks import (
     chart,
     corpus_size,
     decoding,
+    engines,
     fairness,
     five_epochs,
     many_files,
     marian,
     serving,
+    to_bleu,
     training,
     updating,
 )
@@ -22,6 +24,8 @@ if __name__ == "__main__":
     corpus_size.compare()  # First, since a child's peak memory starts from this process's.
     many_files.compare()
     updating.compare()
+    engines.compare()
+    to_bleu.compare()
     with tempfile.TemporaryDirectory() as scratch:
         model = f"{scratch}/run"
         five_epochs.train(model)

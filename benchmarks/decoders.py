@@ -6,6 +6,7 @@ from collections.abc import Callable
 import keras_transformer as kt
 from benchmarks.timing import Turn
 from keras_transformer.process import one_batch_on_each_core
+from keras_transformer.translation.settings import PATIENCE
 
 
 def _over(sentences: list[str], translate: Callable[[list[str]], object]) -> Turn:
@@ -45,10 +46,11 @@ def ctranslate2_function(folder: str, beam: int, workers: int, threads: int) -> 
 
     engine = ctranslate2.Translator(folder, inter_threads=workers, intra_threads=threads)
     pieces = sentencepiece.SentencePieceProcessor(f"{folder}/tokenizer.model")
+    search = {"beam_size": beam, "patience": PATIENCE if beam > 1 else 1}  # So it writes our text.
 
     def translate(texts: list[str]) -> list[str]:
         tokens = [pieces.encode(text, out_type=str) for text in texts]
-        found = engine.translate_batch(tokens, beam_size=beam, max_batch_size=64)
+        found = engine.translate_batch(tokens, **search, max_batch_size=64)
         return [pieces.decode(result.hypotheses[0]) for result in found]
 
     return translate

@@ -4,25 +4,15 @@ MODEL is trained on multi30k-tok.
 """
 
 import os
-import re
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import sacrebleu
 
 import keras_transformer as kt
 from benchmarks.timing import Result, machine, print_table, take_turns
-
-_COMMAND = """
-import atexit, pathlib, runpy
-status = pathlib.Path("/proc/self/status")
-atexit.register(lambda: status.exists() and print(status.read_text()))
-runpy.run_module("keras_transformer", run_name="__main__")
-"""
 
 
 def compare(model: str, rounds: int = 7) -> dict[str, float]:
@@ -77,7 +67,6 @@ def compare(model: str, rounds: int = 7) -> dict[str, float]:
             print_table(f"One sentence at a time, {name}", "Sentences/s", results)
             ours, _, *peers = results.values()
             ratios[f"One sentence, {name}, against CTranslate2"] = min(map(ours.over, peers))
-        _cold_start({"TensorFlow": model, "CTranslate2": folder})
     return ratios
 
 
@@ -93,26 +82,6 @@ def _agreement(ours: list[str], sentences: list[str], references: list[str], *fo
         same = statistics.mean(a == b for a, b in zip(texts, ours, strict=True))
         bleu = sacrebleu.corpus_bleu(texts, [references], tokenize="none", force=True).score
         print(f"| {name} | {same:.1%} | {bleu:.2f} |")
-
-
-def _cold_start(models: dict[str, str], rounds: int = 5) -> None:
-    """The whole `translate` command, for one sentence."""
-    runs = [[_command(model) for model in models.values()] for _ in range(rounds)]
-    print("\n### From cold\n\n| | Seconds | Of the first's time | Peak memory, MB |")
-    print("|---|--:|--:|--:|")
-    for column, name in enumerate(models):
-        figures = ((run[column][0], run[column][0] / run[0][0], run[column][1]) for run in runs)
-        seconds, share, memory = map(statistics.median, zip(*figures, strict=True))
-        print(f"| {name} | {seconds:.2f} | {share:.2f} | {memory:,.0f} |")
-
-
-def _command(model: str) -> tuple[float, float]:
-    """Its seconds, and its peak memory in MB."""
-    began = time.perf_counter()
-    command = [sys.executable, "-c", _COMMAND, "translate", "a dog runs .", "--model", model]
-    said = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    found = re.search(r"VmHWM:\s*(\d+)", said)
-    return time.perf_counter() - began, int(found[1]) / 1024 if found else float("nan")
 
 
 if __name__ == "__main__":

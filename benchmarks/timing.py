@@ -49,7 +49,7 @@ def peak_mb() -> float:
 
 def _contend(entry: Entry, pipe: Connection) -> None:
     module, function = entry[0].rsplit(".", 1)
-    if module == "keras_peer" or function == "matmul":
+    if module == "keras_peer" or entry[0] == "ours.matmul":
         os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"  # These two are faster with it.
     make_turn = getattr(importlib.import_module(f"benchmarks.{module}"), function)
     if torch := sys.modules.get("torch"):

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -55,9 +56,8 @@ class Model(nn.Module):
         return x @ self.embedding.weight.T
 
 
-def train(
-    ids: list, vocab_size: int, sizes: dict[str, Any], steps: int, bfloat16: bool, compiled: bool
-) -> Turn:
+def bucketed(ids: list) -> list[list[torch.Tensor]]:
+    """Sources and targets of like lengths, with room for 2,048 tokens a side, as ours have."""
     groups, longest = [[]], 0
     for pair in sorted(ids, key=lambda pair: (max(map(len, pair)), len(pair[0]), len(pair[1]))):
         longest = max(len(pair[0]), len(pair[1]) - 1)
@@ -65,15 +65,22 @@ def train(
             groups.append([])
         groups[-1].append(pair)
     random.Random(0).shuffle(groups)
-    batches = itertools.cycle(
-        [
-            [
-                nn.utils.rnn.pad_sequence([torch.tensor(each) for each in side], batch_first=True)
-                for side in zip(*group, strict=True)
-            ]
-            for group in groups
-        ]
-    )
+    return [list(map(padded, zip(*group, strict=True))) for group in groups]
+
+
+def padded(rows: Iterable[list[int]]) -> torch.Tensor:
+    return nn.utils.rnn.pad_sequence(list(map(torch.tensor, rows)), batch_first=True)
+
+
+def loss_of(model: nn.Module, source: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+    logits, labels = model(source, target[:, :-1]).flatten(0, 1), target[:, 1:].flatten()
+    return nn.functional.cross_entropy(logits, labels, ignore_index=0, label_smoothing=0.1)
+
+
+def train(
+    ids: list, vocab_size: int, sizes: dict[str, Any], steps: int, bfloat16: bool, compiled: bool
+) -> Turn:
+    batches = itertools.cycle(bucketed(ids))
     model = Model(vocab_size, sizes)
     forward = torch.compile(model, dynamic=True) if compiled else model
     optimizer = torch.optim.Adam(model.parameters(), 1e-4, (0.9, 0.98), fused=True)
@@ -82,13 +89,7 @@ def train(
         tokens = 0
         for source, target in itertools.islice(batches, steps):
             with torch.autocast("cpu", torch.bfloat16, enabled=bfloat16):
-                logits = forward(source, target[:, :-1])
-                loss = nn.functional.cross_entropy(
-                    logits.flatten(0, 1),
-                    target[:, 1:].flatten(),
-                    ignore_index=0,
-                    label_smoothing=0.1,
-                )
+                loss = loss_of(forward, source, target)
             optimizer.zero_grad()
             loss.backward()
             optimizer.step()
@@ -97,3 +98,9 @@ def train(
 
     turn(1)
     return turn
+
+
+def matmul(flops_per_token: float) -> Turn:
+    """As `ours.matmul`, by PyTorch's BLAS. Intel's MKL is slower on some of AMD's CPUs."""
+    x = torch.randn(2048, 2048)
+    return lambda: len([(x @ x).shape for _ in range(10)]) * 2 * 2048**3 / flops_per_token

@@ -45,6 +45,8 @@ def compare(preset: str, rounds: int = 7) -> dict[str, float]:
     for dtype in ("float32", "bfloat16"):
         limit = {"flops_per_token": flops_per_token(**task), "dtype": dtype}
         entries[f"The limit in {dtype}"] = ("ours.matmul", limit)
+    limit = {"flops_per_token": flops_per_token(**task)}
+    entries["The limit by PyTorch's BLAS"] = ("torch_peer.matmul", limit)
     if not has_bfloat16():  # It would be emulated, and take many times as long.
         entries = {name: entry for name, entry in entries.items() if "bfloat16" not in name}
     results = take_turns(entries, rounds if small else 3)

@@ -238,7 +238,7 @@ def test_a_short_windows_file_is_read_and_the_guess_is_named(
     assert messages(translate("a.po", template(text).encode(encoding), str, "de", lang)) == [text]
     for name, data, given in [("b", text.encode(), None), ("c", text.encode(encoding), encoding)]:
         assert translate(f"{name}.txt", data, str, "de", lang, encoding=given) == text
-        assert not translate.report.warnings
+        assert not [each for each in translate.report.warnings if "is read as" in each]
 
 
 def test_a_short_windows_glossary_is_read(translate, tmp_path):

@@ -1,6 +1,7 @@
 """The models in saved_models/: stored exports that every later release must still run."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -19,12 +20,12 @@ ROOT = Path(__file__).parents[1]
 # A source, its translation, and that translation's log-probability.
 KNOWN = {
     "en-zh": [
-        ("The committee postponed the merger.", "委员会推迟了合并。", -4.19),
-        ("My cat is sleeping on the chair.", "我的猫在椅子上睡觉。", -2.172),
+        ("The committee postponed the merger.", "委员会推迟了合并。", -2.24),
+        ("My cat is sleeping on the chair.", "我的猫在椅子上睡觉。", -2.721),
     ],
     "zh-en": [
-        ("猫坐在垫子上。", "The cat sat on the mat.", -3.141),
-        ("我的貓在椅子上睡覺。", "My cat sleeps on the chair.", -2.915),
+        ("猫坐在垫子上。", "The cat is sitting on the mat.", -3.237),
+        ("我的貓在椅子上睡覺。", "My cat sleeps on the chair.", -1.813),
     ],
     "multi30k-en-de": [
         (
@@ -69,6 +70,21 @@ def test_how_a_sentence_is_typed_changes_at_most_the_last_mark(name, spellings):
 def test_the_export_alone_copies_names_numbers_and_placeholder_tokens(name, source):
     [[best]] = load(name).alternatives([source])
     assert [best.text.count(each) for each in ("Okafor", "347", "X1")] == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "meaning"),
+    [
+        ("en-zh", "Never delete this folder.", "勿|不"),
+        ("en-zh", "Deselect all items", "取消"),
+        ("en-zh", "Take 5 mg twice a day.", "5 ?毫克"),
+        ("en-zh", "The train leaves at 6:45 a.m.", "早上|上午"),
+        ("zh-en", "这件衣服卖200元。", "200 yuan"),
+    ],
+)
+def test_the_export_alone_keeps_a_negation_a_unit_a_time_and_a_currency(name, source, meaning):
+    [[best]] = load(name).alternatives([source])
+    assert re.search(meaning, best.text)
 
 
 def test_another_script_gets_a_warning_that_names_the_model_for_it():

@@ -75,7 +75,7 @@ reproduce-zh-en: reproduce-zh-en-1
 	$(BIN)/keras-transformer train $(ZH_EN_3) --reverse --init runs/zh-en-2 --out runs/zh-en-3
 	$(BIN)/keras-transformer train $(STAGE_4) --reverse --init runs/zh-en-3 --out runs/zh-en-4
 	$(BIN)/keras-transformer train $(STAGE_5) --reverse --init runs/zh-en-4 --out runs/zh-en-5
-	$(BIN)/python -m benchmarks.average runs/zh-en-3 runs/zh-en-5 runs/zh-en
+	test -d runs/zh-en/1 || $(BIN)/python -m benchmarks.average runs/zh-en-3 runs/zh-en-5 runs/zh-en
 	$(BIN)/python -m benchmarks.real_text runs/zh-en
 
 reproduce-en-zh: reproduce-zh-en-1
@@ -85,7 +85,7 @@ reproduce-en-zh: reproduce-zh-en-1
 	$(BIN)/keras-transformer train $(EN_ZH_3) --init runs/en-zh-2 --out runs/en-zh-3
 	$(BIN)/keras-transformer train $(STAGE_4) --init runs/en-zh-3 --out runs/en-zh-4
 	$(BIN)/keras-transformer train $(STAGE_5) --init runs/en-zh-4 --out runs/en-zh-5
-	$(BIN)/python -m benchmarks.average runs/en-zh-3 runs/en-zh-5 runs/en-zh
+	test -d runs/en-zh/1 || $(BIN)/python -m benchmarks.average runs/en-zh-3 runs/en-zh-5 runs/en-zh
 	$(BIN)/python -m benchmarks.real_text runs/en-zh
 
 reproduce-multi30k-en-de: .venv/.has-core

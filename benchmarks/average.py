@@ -13,9 +13,12 @@ SHARE_BEFORE = 0.15  # On validation data, more helps FLORES and costs the behav
 
 
 def average(before: str, after: str, out: str) -> None:
-    translator = kt.load(after)
-    weights = zip(kt.load(before).model.get_weights(), translator.model.get_weights(), strict=True)
-    translator.model.set_weights([new + SHARE_BEFORE * (old - new) for old, new in weights])
+    """The model is `before`'s, with its dropout rate, which `train --init` will inherit."""
+    model, tuned = kt.load(before).model, kt.load(after)
+    weights = zip(model.get_weights(), tuned.model.get_weights(), strict=True)
+    model.set_weights([new + SHARE_BEFORE * (old - new) for old, new in weights])
+    translator = kt.Translator(model, tuned.tokenizer, **vars(tuned.settings))
+    translator.origin = tuned.origin
     print(kt.export(translator, out))
 
 

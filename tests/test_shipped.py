@@ -47,6 +47,11 @@ def test_an_export_and_the_model_rebuilt_from_it_give_the_known_outputs(name):
         np.testing.assert_allclose([each.log_prob for each in found], log_probs, atol=0.01)
 
 
+@pytest.mark.parametrize("name", KNOWN)
+def test_each_has_dropout_for_fine_tuning_to_inherit(name):
+    assert load(name).model.get_config()["dropout_rate"] >= 0.05
+
+
 @pytest.mark.parametrize(
     ("name", "spellings"),
     [

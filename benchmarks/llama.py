@@ -1,12 +1,12 @@
 """SmolLM2 writing a reply, against transformers' `generate`: `python -m benchmarks.llama`.
 
-Both are greedy and in float32, and a turn includes reading the prompt. transformers also runs in
-bfloat16, which is its default for this checkpoint, and then writes another text.
+Both are greedy and in float32, and a turn includes reading the prompt. Where the CPU has bfloat16,
+transformers also runs in that, its default for this checkpoint, and then writes another text.
 """
 
 import argparse
 
-from benchmarks.timing import Turn, machine, print_table, take_turns
+from benchmarks.timing import Turn, has_bfloat16, machine, print_table, take_turns
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 ASK = "Write a long story about a lighthouse keeper."
@@ -52,7 +52,7 @@ def compare(tokens: int, rounds: int) -> None:
     for title, prompt in PROMPTS.items():
         shared = {"prompt": prompt, "tokens": tokens}
         entries = {"keras_transformer": ("llama.ours", shared)}
-        for dtype in ("float32", "bfloat16"):
+        for dtype in ("float32", "bfloat16") if has_bfloat16() else ("float32",):
             entries[f"transformers, {dtype}"] = ("llama.transformers", shared | {"dtype": dtype})
         results = take_turns(entries, rounds)
         print_table(f"SmolLM2-135M, {tokens} tokens after {title}", "Tokens/s", results)

@@ -49,7 +49,10 @@ def compare(sentences: list[str], rounds: int = 3) -> None:
         for beam, name, sizes in ((1, "greedy", (32, 64)), (4, "beam 4", (8, 32))):
             shared = {"sentences": sentences[:SENTENCES], "beam": beam}
             entries = {"keras_transformer": ("t5.ours", shared)}
-            for peer, more in (("CTranslate2", {"folder": folder}), ("transformers", {})):
+            peers = {"CTranslate2": {"folder": folder}}
+            if beam == 1:  # With a beam, each of its turns takes minutes.
+                peers["transformers"] = {}
+            for peer, more in peers.items():
                 for size in sizes:
                     entry = (f"t5.{peer.lower()}", shared | more | {"batch_size": size})
                     entries[f"{peer}, batches of {size}"] = entry

@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 from unittest import mock
 
@@ -22,16 +23,16 @@ import keras_transformer as kt
 from benchmarks.timing import has_bfloat16, keep_freed_memory, machine
 
 GOAL, CORPUS = 35, "multi30k-tok"
-OUR_STEPS, PEER_STEPS = 620, 700
+OUR_STEPS, PEER_STEPS, SAMPLED = 700, 880, 1536
 PAD, START, END = 0, 2, 3
 
 
-def peer(steps: int, muon: bool = True) -> None:
+def peer(steps: int, sampled: int, muon: bool) -> None:
     """`nn.Transformer` with our sizes, schedule and dropout, and PyTorch's own Muon."""
     import sentencepiece
     import torch
 
-    from benchmarks.torch_peer import Model, bucketed, loss_of
+    from benchmarks.torch_peer import Model, bucketed, loss_of, sampled_loss_of
 
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
@@ -70,12 +71,13 @@ def peer(steps: int, muon: bool = True) -> None:
         for each in optimizers
     ]
     epochs = (random.Random(n).sample(batches, len(batches)) for n in itertools.count())
+    loss = partial(sampled_loss_of, size=sampled) if sampled else loss_of
     # Its Muon works in bfloat16, which a CPU without it would emulate.
     in_float32 = mock.patch.object(torch.Tensor, "bfloat16", torch.Tensor.clone)
     with nullcontext() if has_bfloat16() else in_float32:
         for source, target in itertools.islice(itertools.chain.from_iterable(epochs), steps):
             model.zero_grad()
-            loss_of(model, source, target).backward()
+            loss(model, source, target).backward()
             for each in (*optimizers, *schedules):
                 each.step()
     print(f"step {steps:,}/{steps:,}", flush=True)
@@ -115,13 +117,19 @@ def timed(name: str, steps: int, *arguments: str) -> float:
     return minutes
 
 
-def compare(our_steps: int = OUR_STEPS, peer_steps: int = PEER_STEPS, adam: bool = False) -> None:
+def compare(
+    our_steps: int = OUR_STEPS,
+    peer_steps: int = PEER_STEPS,
+    sampled_softmax: int = SAMPLED,
+    adam: bool = False,
+) -> None:
     print(f"\n### To {GOAL} BLEU\n\n| | Steps | BLEU | Minutes |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
         train = "train", CORPUS, "--steps", str(our_steps), "--out", f"{scratch}/run"
-        ours = timed("keras_transformer", our_steps, "-m", "keras_transformer", *train)
+        flags = "--sampled-softmax", str(sampled_softmax)
+        ours = timed("keras_transformer", our_steps, "-m", "keras_transformer", *train, *flags)
     keep_freed_memory()
-    code = f"from benchmarks.to_bleu import peer; peer({peer_steps}, muon={not adam})"
+    code = f"from benchmarks.to_bleu import peer; peer({peer_steps}, {sampled_softmax}, {not adam})"
     theirs = timed(f"PyTorch, {'AdamW' if adam else 'Muon'}", peer_steps, "-c", code)
     print(f"\nOurs takes {ours / theirs:.2f} of the time.")
 
@@ -130,6 +138,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--our-steps", type=int, default=OUR_STEPS)
     parser.add_argument("--peer-steps", type=int, default=PEER_STEPS)
+    parser.add_argument("--sampled-softmax", type=int, default=SAMPLED, help="for both; 0 for none")
     parser.add_argument("--adam", action="store_true", help="give the peer AdamW in place of Muon")
     print(machine())
     compare(**vars(parser.parse_args()))

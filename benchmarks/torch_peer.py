@@ -1,6 +1,7 @@
 """PyTorch's `nn.Transformer` at its best: like lengths together, fused Adam, little dropout."""
 
 import itertools
+import math
 import random
 from collections.abc import Iterable
 from typing import Any
@@ -45,7 +46,10 @@ class Model(nn.Module):
         )
 
     def forward(self, source: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
-        x = self.transformer(
+        return self.decoded(source, target) @ self.embedding.weight.T
+
+    def decoded(self, source: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
+        return self.transformer(
             self.embed(source),
             self.embed(target),
             tgt_mask=nn.Transformer.generate_square_subsequent_mask(target.shape[1]),
@@ -53,7 +57,6 @@ class Model(nn.Module):
             src_key_padding_mask=source == 0,
             memory_key_padding_mask=source == 0,
         )
-        return x @ self.embedding.weight.T
 
 
 def bucketed(ids: list) -> list[list[torch.Tensor]]:
@@ -75,6 +78,22 @@ def padded(rows: Iterable[list[int]]) -> torch.Tensor:
 def loss_of(model: nn.Module, source: torch.Tensor, target: torch.Tensor) -> torch.Tensor:
     logits, labels = model(source, target[:, :-1]).flatten(0, 1), target[:, 1:].flatten()
     return nn.functional.cross_entropy(logits, labels, ignore_index=0, label_smoothing=0.1)
+
+
+def sampled_loss_of(
+    model: Model, source: torch.Tensor, target: torch.Tensor, size: int
+) -> torch.Tensor:
+    """As our sampled softmax: the batch's own tokens, and others that stand for all the rest."""
+    labels, vocab_size = target[:, 1:], model.embedding.num_embeddings
+    own, columns = labels[labels > 0].unique(return_inverse=True)
+    rest = torch.randperm(vocab_size)
+    rest = rest[~torch.isin(rest, own)]
+    drawn = rest[: size - len(own)]
+    x = model.decoded(source, target[:, :-1])[labels > 0]
+    bias = torch.zeros(size)
+    bias[len(own) :] = math.log(len(rest) / len(drawn))
+    logits = nn.functional.linear(x, model.embedding(torch.cat([own, drawn])), bias)
+    return nn.functional.cross_entropy(logits, columns, label_smoothing=0.1)
 
 
 def train(

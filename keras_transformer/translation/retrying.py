@@ -19,6 +19,7 @@ from keras_transformer.translation.checks.numbers import (
     Loss,
     as_written,
     lost_amounts,
+    lost_frequencies,
     lost_numbers,
 )
 from keras_transformer.translation.checks.omissions import (
@@ -222,7 +223,8 @@ def _general_faults(source: str, translation: str, languages: Languages) -> list
 
 def _losses(source: str, translation: str, languages: Languages) -> list[Loss]:
     both = source, translation, languages
-    wider = [*lost_times(*both), *lost_units(*both), *lost_latin_words(*both)]
+    wider = [*lost_times(*both), *lost_units(*both), *lost_frequencies(*both)]
+    wider += lost_latin_words(*both)
     return wider + [
         Loss(
             x.start,

@@ -163,6 +163,27 @@ def lost_amounts(source: str, translation: str, languages: Languages) -> list[Nu
     return [number for number in wanted if number.readings[0][0] not in offered]
 
 
+def lost_frequencies(source: str, translation: str, languages: Languages) -> Iterator[Loss]:
+    """A small number in words is no idiom where it says how often, as in "twice a day"."""
+    ours, theirs = languages
+    for found in pattern_of(ours, "frequency").finditer(source) if words_of(theirs) else ():
+        count = max(spelled_values(found["count"], ours))
+        # The 2 of "2 mg twice a day" does not count for both.
+        if _values(translation, theirs).count(count) <= _in_digits(source, ours).count(count):
+            message = f'The translation may not say how often: "{found[0]}".'
+            yield Loss(
+                *found.span("count"), words_of(theirs)["count_format"].format(count), message
+            )
+
+
+def _in_digits(text: str, lang: str | None) -> list[Decimal]:
+    return [value for number in _numbers(text, lang, True) for value in number.readings[0]]
+
+
+def _values(text: str, lang: str | None) -> list[Decimal]:
+    return [*_in_digits(text, lang), *spelled_values(text, lang)]
+
+
 def _amounts(text: str, lang: str | None) -> list[Number]:
     """Only those of over a dozen. Smaller ones are often idioms, articles or pronouns."""
     found: list[tuple[int, int, Decimal]] = []

@@ -84,10 +84,10 @@ def wikipedia() -> Iterator[Pair]:
         files = (archive.extractfile(f"en-zh-train/train.{side}") for side in ("src", "pe"))
         sides = [file.read().decode().splitlines() for file in files if file]
     for english, chinese in zip(*sides, strict=True):
-        yield _detokenized(english), re.sub(r" {3}| ", lambda gap: " " * (gap[0] != " "), chinese)
+        yield detokenized(english), re.sub(r" {3}| ", lambda gap: " " * (gap[0] != " "), chinese)
     for couple in (chinese_sources.PAWS[:2], chinese_sources.PAWS[2:]):
         for one, other in zip(*map(_lines, couple), strict=True):
-            yield from zip(map(_detokenized, one.split("\t")[:2]), other.split("\t"), strict=False)
+            yield from zip(map(detokenized, one.split("\t")[:2]), other.split("\t"), strict=False)
 
 
 def articles() -> Iterator[Pair]:
@@ -147,7 +147,7 @@ def _lines(download: Download) -> list[str]:
     return download.fetch().read_text(encoding="utf-8").splitlines()
 
 
-def _detokenized(text: str) -> str:
+def detokenized(text: str) -> str:
     text = re.sub(r"(?:``|''|\") ?(.*?) ?(?:``|''|\")", r'"\1"', text)
     text = re.sub(r"(?<=[($]) | (?=[,.;:!?)%]|'s\b|n't\b|' )", "", text)
     return text.replace(" -- ", "–").replace(" - ", "-")
@@ -188,7 +188,7 @@ def built(
     """No pair shares a side with one of the `unseen`."""
     path = cache_folder() / "built" / f"{name}-{VERSION}.tsv"
     if not path.is_file():
-        pairs = without_overlap(dict.fromkeys(filter(_is_fit, map(_tidied, extract()))), unseen())
+        pairs = without_overlap(dict.fromkeys(filter(is_fit, map(tidied, extract()))), unseen())
         path.parent.mkdir(parents=True, exist_ok=True)
         unfinished = path.with_suffix(f".{os.getpid()}.part")  # Two runs may build it at once.
         unfinished.write_text("".join(f"{a}\t{b}\n" for a, b in pairs), encoding="utf-8")
@@ -197,7 +197,7 @@ def built(
     return [(english, chinese) for english, _, chinese in (line.partition("\t") for line in lines)]
 
 
-def _tidied(pair: Pair) -> Pair:
+def tidied(pair: Pair) -> Pair:
     """Chinese gets full-width marks, and no spaces beside its characters."""
     english, chinese = (" ".join(side.split()) for side in pair)
     chinese = in_mainland_spelling(chinese).translate(_MARKS)
@@ -208,7 +208,7 @@ def _tidied(pair: Pair) -> Pair:
     return english, chinese
 
 
-def _is_fit(pair: Pair) -> bool:
+def is_fit(pair: Pair) -> bool:
     english, chinese = pair
     words, characters = len(english.split()), len(HAN.findall(chinese))
     is_chinese = characters >= max(1, 0.2 * len(chinese)) and not HAN.search(english)

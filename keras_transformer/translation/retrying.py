@@ -14,7 +14,7 @@ from unicodedata import normalize
 from keras_transformer.formats.pairs import Pair
 from keras_transformer.languages import HAN, Languages
 from keras_transformer.translation.checks.loops import without_loops
-from keras_transformer.translation.checks.negation import negation_fault, rephrased
+from keras_transformer.translation.checks.negation import negation_fault, opposite_fault, rephrased
 from keras_transformer.translation.checks.numbers import (
     Loss,
     as_written,
@@ -25,6 +25,7 @@ from keras_transformer.translation.checks.numbers import (
 from keras_transformer.translation.checks.omissions import (
     TOO_SHORT,
     UNTRANSLATED,
+    garbled_word,
     is_too_short,
     is_untranslated,
     lost_latin_words,
@@ -218,7 +219,11 @@ def faults_of(source: str, translation: str, languages: Languages) -> list[str]:
 def _general_faults(source: str, translation: str, languages: Languages) -> list[str]:
     both = source, translation, languages
     omissions = TOO_SHORT * is_too_short(*both), UNTRANSLATED * is_untranslated(*both)
-    return list(filter(None, [negation_fault(*both), *omissions]))
+    return list(
+        filter(
+            None, [negation_fault(*both) or opposite_fault(*both), *omissions, garbled_word(*both)]
+        )
+    )
 
 
 def _losses(source: str, translation: str, languages: Languages) -> list[Loss]:

@@ -20,6 +20,16 @@ WRONG = [
     ("fr", "en", "Ne buvez pas cette eau.", "Drink this water.", "lost the negation"),
     ("zh", "en", "任何人都可以用。", "No one can use it.", "added the negation"),
     ("en", "zh", "Deselect all items", "选择所有项", "opposite"),
+    ("zh", "en", "收成不错。", "The harvest is not good.", "added the negation"),
+    ("en", "zh", "You must not pay.", "你不必付款。", "opposite"),
+    ("en", "zh", "It isn't necessary to restart.", "无法重启。", "opposite"),
+    ("zh", "en", "无需预约。", "You cannot book.", "opposite"),
+    ("en", "de", "You must not smoke.", "Sie müssen nicht rauchen.", "opposite"),
+    ("fr", "en", "Il ne faut pas fumer.", "You don't have to smoke.", "opposite"),
+    ("en", "zh", "You were logged out.", "您已登录。", "opposite"),
+    ("en", "zh", "Keep it closed.", "保持打开。", "opposite"),
+    ("zh", "de", "最多三个。", "Mindestens drei.", "opposite"),
+    ("en", "zh", "Disable haptics", "禁用aptics", "part of a word"),
     ("en", "zh", "Take 5 mg.", "服用五公斤。", "another unit"),
     ("en", "zh", "Add 250 ml.", "加250毫米。", "another unit"),
     ("en", "zh", "Walk 3 m.", "走3毫米。", "another unit"),
@@ -30,6 +40,9 @@ WRONG = [
     ("en", "zh", "Go at 10:40 p.m.", "晚上10点40点走。", "time of day"),
     ("en", "de", "Go at 9 p.m.", "Geh um 9 Uhr.", "time of day"),
     ("zh", "en", "晚上8点见。", "See you at 8 am.", "time of day"),
+    ("zh", "en", "傍晚五点五十分见。", "See you at 5:50 a.m.", "time of day"),
+    ("zh", "en", "早上7点半见。", "See you at 7:30 p.m.", "time of day"),
+    ("en", "zh", "Go at 2 p.m.", "晚上2点走。", "time of day"),
     ("zh", "en", "有一千四百人。", "There are four hundred people.", "一千四百"),
     ("en", "de", "Two hundred and five came.", "Zweihundert kamen.", "Two hundred and five"),
     ("en", "zh", "Take 5 mg twice a day.", "每天服用5毫克。", "how often"),
@@ -51,6 +64,13 @@ WRONG = [
 RIGHT = [
     ("en", "zh", "I am unable to come.", "我不能来。"),
     ("en", "zh", "It is very good, and differs from ours.", "它非常不错，和我们的不同。"),
+    ("zh", "en", "收成不错。", "The harvest is not bad."),
+    ("en", "zh", "It is not open.", "它关着。没有开。"),
+    ("en", "zh", "Keep it closed.", "不要打开。"),
+    ("en", "zh", "You need not pay, and must not tip.", "不必付款，也不能给小费。"),
+    ("en", "zh", "Run the tests in venvs.", "在venv中运行测试。"),
+    ("zh", "en", "下午一点也不热。", "It is not at all hot after lunch."),
+    ("zh", "en", "晚上两点才睡。", "I went to bed only at 2 a.m."),
     ("en", "de", "It is not possible.", "Es ist unmöglich."),
     ("en", "zh", "Take 5 mg.", "服用5毫克。"),
     ("en", "zh", "It weighs 5 pounds.", "它重5磅。"),
@@ -121,6 +141,22 @@ def one(source, table, languages=("en", "zh")):
 )
 def test_a_retry_mends_it(source, table, expected):
     assert one(source, table) == (expected, [])
+
+
+@pytest.mark.parametrize(
+    ("time", "written"),
+    [
+        ("傍晚五点五十分", "5:50 PM"),
+        ("早上六点零五分", "6:05 AM"),
+        ("晚上十一点半", "11:30 PM"),
+        ("下午两点钟", "2:00 PM"),
+        ("上午9点5分", "9:05 AM"),
+    ],
+)
+def test_a_chinese_time_that_is_lost_is_written_out(time, written):
+    table = {f"{time}见": ["See you"], "X1见": ["See you at X1"]}
+    text, warnings = one(f"{time}见", table, ("zh", "en"))
+    assert (text.replace("\u202f", " "), warnings) == (f"See you at {written}", [])
 
 
 def test_a_warning_is_the_last_resort():

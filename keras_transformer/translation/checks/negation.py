@@ -25,6 +25,20 @@ def negation_fault(source: str, translation: str, languages: Languages) -> str |
     return None
 
 
+def opposite_fault(source: str, translation: str, languages: Languages) -> str | None:
+    """Only where each side has one word of a couple, and both negate or neither does."""
+    ours, theirs = (words_of(lang).get("opposites", {}) for lang in languages)
+    for name in filter(theirs.__contains__, ours):
+        said = [re.search(each, source, re.IGNORECASE) for each in ours[name]]
+        written = [re.search(each, translation, re.IGNORECASE) for each in theirs[name]]
+        for word, other, right, wrong in ((*said, *written), (*said[::-1], *written[::-1])):
+            if word and wrong and not (other or right):
+                negated = map(_negation, (source, translation), languages)
+                if len(set(map(bool, negated))) == 1:
+                    return f'The translation may say the opposite of "{word[0]}".'
+    return None
+
+
 def rephrased(text: str, lang: str | None) -> str:
     """With its negations in their commonest forms, which a model is the least likely to drop."""
     for pattern, plainer in words_of(lang).get("rephrasing", ()):
@@ -38,4 +52,5 @@ def _negation(text: str, lang: str | None) -> str | None:
 
 
 def _may_negate(text: str, lang: str | None) -> bool:
+    text = pattern_of(lang, "affirming").sub(" ", text)
     return any(pattern_of(lang, key).search(text) for key in ("negation", "negative"))

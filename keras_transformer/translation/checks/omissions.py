@@ -13,6 +13,7 @@ _LEAST_SHARE = 0.5
 _LEAST_SOURCE = 40  # Letters. A short phrase may rightly shrink to a word.
 _HAN_AS_LETTERS = 2.8
 _WORD = re.compile(r"[^\W\d_]+")
+_UNCAPITALIZED = re.compile(r"(?<![A-Za-z\d])[a-z]{3,}(?![A-Za-z])")
 _LATIN_WORD = re.compile(r"(?<![A-Za-z\d])[A-Za-z][A-Za-z\d]+(?: [A-Za-z][A-Za-z\d]+)*")
 
 
@@ -51,6 +52,17 @@ def lost_latin_words(source: str, translation: str, languages: Languages) -> Ite
                 or all(re.search(f"(?i)(?<![a-z]){x}", translation) for x in found[0].split())
             ):
                 yield Loss(*found.span(), found[0], f'The translation lacks "{found[0][:80]}".')
+
+
+def garbled_word(source: str, translation: str, languages: Languages) -> str | None:
+    """A model may copy half of a rare word into its Chinese, as in 禁用aptics."""
+    if is_chinese(languages[1]) and not is_chinese(languages[0]):
+        for word in _UNCAPITALIZED.findall(translation):
+            if word in source.lower() and not re.search(
+                rf"(?i)(?<![a-z]){word}(?:e?s)?(?![a-z])", source
+            ):
+                return f'The translation has "{word}", which is only part of a word.'
+    return None
 
 
 def _size(text: str, lang: str | None) -> float:

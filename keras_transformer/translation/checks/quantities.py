@@ -9,7 +9,13 @@ from typing import NamedTuple
 
 from keras_transformer.formats.plurals import locale_of
 from keras_transformer.languages import Languages, is_chinese
-from keras_transformer.translation.checks.numbers import Loss, Number, as_written, numbers_in
+from keras_transformer.translation.checks.numbers import (
+    Loss,
+    Number,
+    as_written,
+    numbers_in,
+    spelled_values,
+)
 from keras_transformer.translation.words import pattern_of, words_of
 
 _UNITS = {
@@ -91,7 +97,7 @@ def lost_times(source: str, translation: str, languages: Languages) -> Iterator[
     )
     for found in times:
         is_late = not pattern_of(ours, "morning").search(found[0])
-        hour = int(found["hour"]) % 12 + 12 * is_late
+        hour = _value(found["hour"], ours) % 12 + 12 * is_late
         if is_late:
             is_right = is_pm or bool(re.search(rf"(?<!\d){hour}(?!\d)", translation))
         else:
@@ -99,15 +105,19 @@ def lost_times(source: str, translation: str, languages: Languages) -> Iterator[
             is_late_too |= bool(re.search(rf"(?<![\d:.]){hour + 12}[:. ]", translation))
             is_right = is_am or not (is_late_too or "clock" in words_of(theirs))
         is_right = is_right and not pattern_of(theirs, "malformed_time").search(translation)
-        if not is_right and found["hour"] != "12":  # Languages disagree on what 12 at night is.
+        if not is_right and hour % 12:  # Languages disagree on what 12 at night is.
             from babel.dates import format_time
 
-            time = datetime.time(hour, int(found["minute"] or 0))
+            time = datetime.time(hour, _value(found["minute"] or "0", ours))
             written = format_time(
                 time, words_of(theirs)["time_format"], locale=locale_of(str(theirs))
             )
             message = f'The translation may have another time of day for "{found[0]}".'
             yield Loss(*found.span(), written, message)
+
+
+def _value(number: str, lang: str | None) -> int:
+    return int(number if number.isdigit() else max(spelled_values(number, lang)))
 
 
 def _unit_of(number: Number, text: str, lang: str | None) -> tuple[int, int, str] | None:

@@ -33,9 +33,11 @@ CHINESE_WIKIPEDIA = {
     f"{DRCD}_dev.json": "e236df03861ba241bd7b29628cd48b3b8e339c60137e041a4358b5320ed61928",
     f"{DRCD}_test.json": "d9de0b4d247a8391ac8daee6c02c2c8272b75562a1e2377b50ae04ecc09a7438",
 }
-SQUAD = {
-    "ngoquanghuy99/SQuAD-T5/76db83c2a38abebe2dea45288f6d6533b83037f3/data/dev-v1.1.json.zip": "6cf38c56fc7341bab8a5132f205dd7198148a6be9073ccd8ef07d55ca73b09b7",
-}
+SQUAD = Download(
+    FOLDER,
+    "ngoquanghuy99/SQuAD-T5/76db83c2a38abebe2dea45288f6d6533b83037f3/data/dev-v1.1.json.zip",
+    "6cf38c56fc7341bab8a5132f205dd7198148a6be9073ccd8ef07d55ca73b09b7",
+)
 GAP_PASSAGES = {
     f"{GAP}-development.tsv": "b9a01434fcf58d8c2f9bc762480c27e58ce466cf1ffe8b09cfecbc7a20d2d634",
     f"{GAP}-test.tsv": "1c35e36d5b14f6313ec3f6cd67b275de282595dd59e59390e00cfff9897a6819",
@@ -72,8 +74,7 @@ def column(files: dict[str, str], index: int) -> Iterator[str]:
 
 
 def english() -> Iterator[str]:
-    for path in fetched(SQUAD):
-        yield from contexts(File(path, "dev-v1.1.json").read())
+    yield from contexts(File(SQUAD.fetch(), "dev-v1.1.json").read())
     yield from column(GAP_PASSAGES, 1)
     yield from column(WIKI_SPLIT, 0)
     for article in NEWS.texts().values():

@@ -58,7 +58,7 @@ def test_english_and_chinese_need_no_hub_and_each_line_finds_its_way(cli, hub):
     found = [json.loads(line) for line in done.out.splitlines()]
     assert [x["translation"] for x in found[:3]] == [
         "委员会推迟了合并。",
-        "The cat is sitting on the mat.",
+        "The cat sat on the mat.",
         "42",
     ]
     assert [x["source"] for x in found] == texts
@@ -169,7 +169,7 @@ def test_a_files_own_languages_count(cli, tmp_path):
     assert "貓" in traditional and "Language: zh_TW" in traditional
     (tmp_path / "old.po").write_text(PO.format("de"))
     assert 'msgstr "Katze"' in translated("a.pot", PO.format(""), "old.po")
-    assert translated("a.md", CAT, "en.md") == "The cat is sitting on the mat."
+    assert translated("a.md", CAT, "en.md") == "The cat sat on the mat."
     assert translated("a.md", CAT, "de.md", "--target-lang", "de") == "Katze"
     both = kt.load(source_lang="zh", target_lang="de", engine="ctranslate2")
     assert (

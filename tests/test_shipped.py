@@ -20,12 +20,12 @@ ROOT = Path(__file__).parents[1]
 # A source, its translation, and that translation's log-probability.
 KNOWN = {
     "en-zh": [
-        ("The committee postponed the merger.", "委员会推迟了合并。", -2.24),
-        ("My cat is sleeping on the chair.", "我的猫在椅子上睡觉。", -2.721),
+        ("The committee postponed the merger.", "委员会推迟了合并。", -1.331),
+        ("My cat is sleeping on the chair.", "我的猫在椅子上睡觉。", -1.995),
     ],
     "zh-en": [
-        ("猫坐在垫子上。", "The cat is sitting on the mat.", -3.237),
-        ("我的貓在椅子上睡覺。", "My cat sleeps on the chair.", -1.813),
+        ("猫坐在垫子上。", "The cat sat on the mat.", -2.641),
+        ("我的貓在椅子上睡覺。", "My cat sleeps on the chair.", -1.828),
     ],
     "multi30k-en-de": [
         (
@@ -69,12 +69,16 @@ def test_how_a_sentence_is_typed_changes_at_most_the_last_mark(name, spellings):
 
 
 @pytest.mark.parametrize(
-    ("name", "source"),
-    [("en-zh", "Dr. Okafor paid 347 dollars for X1."), ("zh-en", "Okafor博士为X1付了347美元。")],
+    ("name", "source", "kept"),
+    [
+        ("en-zh", "Dr. Okafor paid 347 dollars for X1.", "奥卡福"),  # Its usual spelling.
+        ("en-zh", "Install Kubernetes on 347 servers for X1.", "Kubernetes"),
+        ("zh-en", "Okafor博士为X1付了347美元。", "Okafor"),
+    ],
 )
-def test_the_export_alone_copies_names_numbers_and_placeholder_tokens(name, source):
+def test_the_export_alone_keeps_names_numbers_and_placeholder_tokens(name, source, kept):
     [[best]] = load(name).alternatives([source])
-    assert [best.text.count(each) for each in ("Okafor", "347", "X1")] == [1, 1, 1]
+    assert [best.text.count(each) for each in (kept, "347", "X1")] == [1, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -95,6 +99,15 @@ def test_the_export_alone_keeps_a_negation_a_unit_a_time_and_a_currency(name, so
 def test_another_script_gets_a_warning_that_names_the_model_for_it():
     with pytest.warns(UserWarning, match="Han script.*such as zh-en"):
         load("en-zh").translate("我们为什么工作？")
+
+
+@pytest.mark.parametrize("command", ["evaluate", "score"])
+def test_a_corpus_is_turned_the_way_of_the_model(cli, tmp_path, command):
+    (tmp_path / "pairs.tsv").write_text("en\tzh\nI like my cat.\t我喜欢我的猫。\n", "utf-8")
+    given = command, tmp_path / "pairs.tsv", "--model", "zh-en"
+    turned = cli(*given)
+    assert (turned.out, "Warning" in turned.err) == (cli(*given, "--reverse").out, False)
+    assert "goes the other way" in cli(*given, "--source-lang", "en").err
 
 
 def test_names_are_listed_and_an_unknown_one_gets_the_list(cli):

@@ -160,6 +160,9 @@ def _open(context: typer.Context, *models: str, quickest: bool = False) -> tuple
     for place in places:
         prefix = given["prefix"] if place in takers else None
         translator = opened(place, prefix, engine=given["engine"], quickest=quickest)
+        has_direction = given["reverse"] or given["source_lang"] or given["target_lang"]
+        if not (translators or has_direction or _has_choice(translator, pairs)):
+            pairs = pairs.turned_to(*translator.settings.languages)
         if given["target_lang"] and not given["prefix"] and _has_choice(translator, pairs):
             translator = translator.for_task(pairs.task, pairs.target_lang)
         translators.append(translator.for_corpus(pairs.task, pairs.target_lang))

@@ -16,7 +16,7 @@ from keras_transformer.languages import (
 from keras_transformer.translation.settings import MODELS_FOR, Settings
 from keras_transformer.translation.words import words_of
 
-LEAST_CONFIDENCE = 0.4  # Chosen on validation data. See docs/results.md.
+LEAST_CONFIDENCE = 0.45  # Chosen on validation data. See docs/results.md.
 UNSURE = "The model is unsure"
 _FEWEST_WORDS = 3  # In lower case. Fewer are a name or a label, and in no language that shows.
 

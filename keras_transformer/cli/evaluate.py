@@ -156,7 +156,7 @@ def _open(context: typer.Context, *models: str, quickest: bool = False) -> tuple
         print(f"Files read: {pairs.format}.{passed}", file=sys.stderr)
     one_batch_on_each_core()
     takers = [place for place in places if is_published(place)] or places
-    translators = []
+    translators: list[TextTranslator] = []
     for place in places:
         prefix = given["prefix"] if place in takers else None
         translator = opened(place, prefix, engine=given["engine"], quickest=quickest)

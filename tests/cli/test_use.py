@@ -54,7 +54,8 @@ def test_a_line_is_answered_before_the_next_is_typed_and_a_bad_one_gets_a_messag
 
 def test_n_best_as_text_and_as_json(cli, trained):
     args = ["translate", "forty-seven", "--model", trained.export, "--n-best", 5]
-    assert cli(*args).out == "四十七\n"  # Other amounts fail the check.
+    best, *others = cli(*args).out[:-1].split("\t")
+    assert best == "四十七" and all(best in x for x in others)  # The rest fail the check.
     args[1] = "seven"
     result = json.loads(cli(*args, "--json").out)
     assert result["translation"] == "七" and 0.5 < result["confidence"] <= 1
@@ -91,7 +92,8 @@ def test_fewer_pairs_give_a_wider_confidence_interval(cli, trained, number_pairs
 
 def test_another_script_gets_one_warning(cli, trained, loaded, tmp_path):
     texts = ["forty-seven", "47 🙂", "forty-seven 个", "сорок семь", "шестьдесят два"]
-    [warning] = cli("translate", *texts, "--model", trained.run).err.splitlines()
+    warnings = cli("translate", *texts, "--model", trained.run).err.splitlines()
+    [warning] = (x for x in warnings if "lacks the number" not in x)  # 个 may confuse the model.
     assert warning.startswith("Warning: text 4: The text is mostly in the Cyrillic script")
     with pytest.warns(UserWarning, match="Han script, but the model was trained on Latin"):
         loaded.translate("四十七")

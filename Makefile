@@ -100,7 +100,7 @@ reproduce-zh-en: reproduce-chinese
 	$(BIN)/python -m benchmarks.real_text runs/zh-en
 
 reproduce-multi30k-en-de: .venv/.has-core
-	$(BIN)/keras-transformer train multi30k-tok --epochs 24 --out runs/multi30k-en-de
+	$(TRAIN) multi30k-tok --epochs 24 --out runs/multi30k-en-de
 	$(BIN)/keras-transformer evaluate multi30k-tok --model runs/multi30k-en-de --tokenize none --confidence
 
 clean:

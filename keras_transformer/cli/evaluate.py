@@ -156,11 +156,11 @@ def _open(context: typer.Context, *models: str, quickest: bool = False) -> tuple
         print(f"Files read: {pairs.format}.{passed}", file=sys.stderr)
     one_batch_on_each_core()
     takers = [place for place in places if is_published(place)] or places
+    has_direction = given["reverse"] or given["source_lang"] or given["target_lang"]
     translators: list[TextTranslator] = []
     for place in places:
         prefix = given["prefix"] if place in takers else None
         translator = opened(place, prefix, engine=given["engine"], quickest=quickest)
-        has_direction = given["reverse"] or given["source_lang"] or given["target_lang"]
         if not (translators or has_direction or _has_choice(translator, pairs)):
             pairs = pairs.turned_to(*translator.settings.languages)
         if given["target_lang"] and not given["prefix"] and _has_choice(translator, pairs):

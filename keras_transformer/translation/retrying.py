@@ -219,11 +219,8 @@ def faults_of(source: str, translation: str, languages: Languages) -> list[str]:
 def _general_faults(source: str, translation: str, languages: Languages) -> list[str]:
     both = source, translation, languages
     omissions = TOO_SHORT * is_too_short(*both), UNTRANSLATED * is_untranslated(*both)
-    return list(
-        filter(
-            None, [negation_fault(*both) or opposite_fault(*both), *omissions, garbled_word(*both)]
-        )
-    )
+    turned = negation_fault(*both) or opposite_fault(*both)
+    return list(filter(None, [turned, *omissions, garbled_word(*both)]))
 
 
 def _losses(source: str, translation: str, languages: Languages) -> list[Loss]:

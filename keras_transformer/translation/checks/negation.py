@@ -29,14 +29,19 @@ def opposite_fault(source: str, translation: str, languages: Languages) -> str |
     """Only where each side has one word of a couple, and both negate or neither does."""
     ours, theirs = (words_of(lang).get("opposites", {}) for lang in languages)
     for name in filter(theirs.__contains__, ours):
-        said = [re.search(each, source, re.IGNORECASE) for each in ours[name]]
-        written = [re.search(each, translation, re.IGNORECASE) for each in theirs[name]]
-        for word, other, right, wrong in ((*said, *written), (*said[::-1], *written[::-1])):
-            if word and wrong and not (other or right):
-                negated = map(_negation, (source, translation), languages)
-                if len(set(map(bool, negated))) == 1:
-                    return f'The translation may say the opposite of "{word[0]}".'
+        said = _only_one(ours[name], source)
+        written = said and _only_one(theirs[name], translation)
+        if said and written and said[0] != written[0]:
+            negates = bool(_negation(source, languages[0]))
+            if negates == bool(_negation(translation, languages[1])):
+                return f'The translation may say the opposite of "{said[1]}".'
     return None
+
+
+def _only_one(couple: list[str], text: str) -> tuple[int, str] | None:
+    """Which of the two the text has, and in what word. None if it has both, or neither."""
+    found = [(n, x[0]) for n, each in enumerate(couple) if (x := re.search(each, text, re.I))]
+    return found[0] if len(found) == 1 else None
 
 
 def rephrased(text: str, lang: str | None) -> str:
